@@ -1,0 +1,140 @@
+use std::ops::Range;
+
+/// One bit a row, in Arrow's order: a boolean column, or which rows are not NULL.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Bitmap {
+    /// Bits past `len` are zero.
+    words: Vec<u64>,
+    len: usize,
+}
+
+impl Bitmap {
+    pub fn filled(len: usize, value: bool) -> Self {
+        Self::from_words(vec![if value { u64::MAX } else { 0 }; len.div_ceil(64)], len)
+    }
+
+    /// Row `i` is bit `i % 64` of word `i / 64`. Missing words are zero.
+    pub fn from_words(mut words: Vec<u64>, len: usize) -> Self {
+        words.resize(len.div_ceil(64), 0);
+        if let (Some(last), spare @ 1..) = (words.last_mut(), len.wrapping_neg() % 64) {
+            *last &= u64::MAX >> spare;
+        }
+        Self { words, len }
+    }
+
+    /// Reads Arrow's bytes. `None` when they hold fewer than `len` bits.
+    pub fn from_bytes(bytes: &[u8], len: usize) -> Option<Self> {
+        let bytes = bytes.get(..len.div_ceil(8))?;
+        let mut words = vec![0u64; len.div_ceil(64)];
+        bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
+        Some(Self::from_words(words, len))
+    }
+
+    #[inline]
+    pub fn from_fn(len: usize, mut bit: impl FnMut(usize) -> bool) -> Self {
+        let word = |start: usize| {
+            (start..len.min(start + 64)).fold(0, |word, row| word | u64::from(bit(row)) << (row - start))
+        };
+        Self { words: (0..len).step_by(64).map(word).collect(), len }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    #[inline]
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    /// Arrow's bytes.
+    pub fn as_bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.words)
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> bool {
+        self.words[row / 64] >> (row % 64) & 1 == 1
+    }
+
+    #[inline]
+    pub fn set(&mut self, row: usize, value: bool) {
+        assert!(row < self.len, "row {row} is outside a buffer of {} rows", self.len);
+        let word = &mut self.words[row / 64];
+        *word = *word & !(1 << (row % 64)) | u64::from(value) << (row % 64);
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: bool) {
+        if self.len.is_multiple_of(64) {
+            self.words.push(0);
+        }
+        self.words[self.len / 64] |= u64::from(value) << (self.len % 64);
+        self.len += 1;
+    }
+
+    pub fn count_ones(&self) -> usize {
+        self.words.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn any(&self) -> bool {
+        self.words.iter().any(|word| *word != 0)
+    }
+
+    /// The rows whose bit is set, in order.
+    pub fn ones(&self) -> Vec<u32> {
+        let mut rows = Vec::with_capacity(self.count_ones());
+        for (mut word, base) in self.words.iter().copied().zip((0u32..).step_by(64)) {
+            rows.extend((0..word.count_ones()).map(|_| {
+                let row = base + word.trailing_zeros();
+                word &= word - 1;
+                row
+            }));
+        }
+        rows
+    }
+
+    pub fn and(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a & b)
+    }
+
+    pub fn or(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a | b)
+    }
+
+    /// The rows set here and not in `other`.
+    pub fn and_not(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a & !b)
+    }
+
+    pub fn inverted(&self) -> Self {
+        self.combine(self, |a, _| !a)
+    }
+
+    #[inline]
+    fn combine(&self, other: &Self, operation: impl Fn(u64, u64) -> u64) -> Self {
+        assert_eq!(self.len, other.len, "bitmaps of different lengths");
+        Self::from_words(self.words.iter().zip(&other.words).map(|(a, b)| operation(*a, *b)).collect(), self.len)
+    }
+
+    pub(crate) fn slice(&self, rows: Range<usize>) -> Self {
+        Self::from_fn(rows.len(), |row| self.get(rows.start + row))
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        *self = Self::from_words(std::mem::take(&mut self.words), len.min(self.len));
+    }
+}
+
+impl FromIterator<bool> for Bitmap {
+    fn from_iter<I: IntoIterator<Item = bool>>(bits: I) -> Self {
+        let mut bitmap = Self::default();
+        bits.into_iter().for_each(|bit| bitmap.push(bit));
+        bitmap
+    }
+}
