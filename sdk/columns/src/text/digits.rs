@@ -1,0 +1,54 @@
+//! Whole numbers to digits, eight at a time.
+
+pub const ZEROS: u64 = 0x3030_3030_3030_3030;
+pub const E8: u64 = 100_000_000;
+
+/// The values of the eight digits of a number below [`E8`], the first in the lowest byte.
+#[inline(always)]
+pub fn spread(number: u64) -> u64 {
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
+    let twos = (fours - 100 * hundreds) << 16 | hundreds;
+    let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
+    (twos - 10 * tens) << 8 | tens
+}
+
+/// Appends the first `len` bytes of `block`. A copy of fixed size needs no call to `memcpy`.
+#[inline(always)]
+pub fn push_block<const N: usize>(block: &[u8; N], len: usize, out: &mut Vec<u8>) {
+    let end = out.len() + len;
+    out.extend_from_slice(block);
+    out.truncate(end);
+}
+
+/// Appends a number below [`E8`] in at least `width` digits, 1 to 8.
+#[inline(always)]
+fn push_short(number: u64, width: usize, out: &mut Vec<u8>) {
+    let values = spread(number);
+    let skipped = (values.trailing_zeros() as usize / 8).min(8 - width);
+    push_block(&((values | ZEROS) >> (8 * skipped)).to_le_bytes(), 8 - skipped, out);
+}
+
+/// Appends a number in at least `width` digits, 1 or more.
+#[inline(always)]
+pub fn push_padded(number: u64, width: usize, out: &mut Vec<u8>) {
+    if number < E8 && width <= 8 { push_short(number, width, out) } else { push_long(number, width, out) }
+}
+
+fn push_long(number: u64, width: usize, out: &mut Vec<u8>) {
+    push_padded(number / E8, width.saturating_sub(8).max(1), out);
+    push_short(number % E8, 8, out);
+}
+
+/// As [`push_padded`], for any size.
+pub fn push_wide(number: u128, width: usize, out: &mut Vec<u8>) {
+    const E16: u128 = (E8 * E8) as u128;
+    match u64::try_from(number) {
+        Ok(number) => push_padded(number, width, out),
+        Err(_) => {
+            let high = number / E16;
+            push_wide(high, width.saturating_sub(16).max(1), out);
+            push_padded((number - high * E16) as u64, 16, out);
+        }
+    }
+}
