@@ -105,6 +105,14 @@ impl Column {
         self
     }
 
+    /// Also makes NULL the rows that are NULL in `other`, a column of the same length.
+    #[must_use]
+    pub fn with_nulls_of(self, other: &Self) -> Self {
+        let Some(theirs) = other.validity() else { return self };
+        let both = self.validity().map_or_else(|| theirs.clone(), |ours| ours.and(theirs));
+        self.with_validity(Some(both))
+    }
+
     /// The same memory under another type, whose range the caller knows the values to be in.
     /// Panics if the layout differs, or from binary to string.
     #[must_use]

@@ -1,0 +1,67 @@
+//! The messages between Penstock and its plugins, and the transports that carry them.
+//!
+//! `wit/` is the contract and documents every message. This crate is the plumbing under
+//! `penstock-sdk` and `penstock-host`; plugin authors and integrators never name it.
+
+mod attached;
+mod error;
+mod message;
+mod types;
+
+#[cfg(target_family = "wasm")]
+pub mod guest;
+#[cfg(not(target_family = "wasm"))]
+pub mod native;
+
+use std::sync::Arc;
+
+pub use message::{Batch, Call, HostCall, HostReply, Outcome, Produced, Range, Reply, Selection};
+pub use wit::penstock::plugin::types::{
+    Abilities, ColumnSource, ComponentInfo, DataType, Error, Extent, Field, File, Guessed, IfExists, Ignored, Input,
+    InputPlan, Kind, Level, Next, OutputColumn, OutputPlan, Plan, ReceivedColumn, Request, RowError, Start,
+};
+
+/// The contract as Rust. Its plain records serve the native transport too.
+pub mod wit {
+    wit_bindgen::generate!({
+        path: "wit",
+        world: "plugin",
+        pub_export_macro: true,
+        generate_unused_types: true,
+        additional_derives: [serde::Serialize, serde::Deserialize, PartialEq],
+        additional_derives_ignore: ["column", "buffer", "selection", "outcome", "batch", "range", "produced"],
+    });
+}
+
+/// One instance of a component, on either side of any transport.
+pub trait Instance: Send {
+    fn call(&mut self, call: Call) -> Result<Reply, Box<Error>>;
+}
+
+/// The host, as one instance sees it.
+pub trait Services: Send + Sync {
+    fn call(&self, call: HostCall) -> Result<HostReply, Box<Error>>;
+}
+
+/// A component that a plugin offers.
+pub struct Component {
+    pub name: String,
+    pub describe: fn() -> ComponentInfo,
+    pub create: fn(Arc<dyn Services>) -> Box<dyn Instance>,
+}
+
+/// What `export_plugin!` declares.
+pub trait Plugin: 'static {
+    fn components() -> Vec<Component>;
+
+    fn describe() -> Vec<ComponentInfo> {
+        Self::components().iter().map(|component| (component.describe)()).collect()
+    }
+
+    fn create(name: &str, services: Arc<dyn Services>) -> Result<Box<dyn Instance>, Box<Error>> {
+        match Self::components().iter().find(|component| component.name == name) {
+            Some(component) => Ok((component.create)(services)),
+            None => Err(Error::contract(format!("the plugin has no component `{name}`"))),
+        }
+    }
+}

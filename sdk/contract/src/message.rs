@@ -1,0 +1,139 @@
+//! The functions of `wit/` as values, holding columns that need no copy to move.
+
+use penstock_columns::{Buffer, Bytes, Column};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Extent, File, Guessed, IfExists, Level, Next, Plan, Request, RowError, Start, attached};
+
+#[derive(Serialize, Deserialize)]
+pub enum Call {
+    Validate(Box<Request>),
+    AcquireConnections,
+    PreExecute(Start),
+    PostExecute,
+    ReleaseConnections,
+    PrimeOutput,
+    ReadRange(Range),
+    Fingerprint,
+    Seek(#[serde(with = "attached")] Bytes),
+    Guess(String),
+    ProcessInput {
+        input: u32,
+        sequence: u64,
+        #[serde(with = "attached")]
+        buffer: Buffer,
+    },
+    EndOfInput(u32),
+    Seal,
+    UseSealed(#[serde(with = "attached")] Vec<Column>),
+    Partial,
+    Merge(#[serde(with = "attached")] Vec<Column>),
+    Encode(#[serde(with = "attached")] Buffer),
+    WriteEncoded(#[serde(with = "attached")] Bytes),
+    Prepare,
+    Commit,
+    Abort,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Done,
+    Planned(Result<Plan, Vec<Error>>),
+    Produced(Produced),
+    Read(Vec<Batch>, Extent),
+    Fingerprint(#[serde(with = "attached")] Bytes),
+    Guessed(Option<Guessed>),
+    Outcome(Outcome),
+    State(#[serde(with = "attached")] Vec<Column>),
+    Encoded(#[serde(with = "attached")] Bytes, Vec<RowError>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum HostCall {
+    Variable(String),
+    SetVariable(String, #[serde(with = "attached")] Column),
+    Log(Level, String),
+    Stopping,
+    FindFiles(String),
+    OpenFile(String),
+    ReadFile { handle: u32, offset: u64, length: u32 },
+    CloseFile(u32),
+    CreateFile { path: String, if_exists: IfExists, keep_on_failure: bool },
+    WriteFile(u32, #[serde(with = "attached")] Bytes),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum HostReply {
+    Done,
+    Value(#[serde(with = "attached")] Column),
+    Stopping(bool),
+    Paths(Vec<String>),
+    File(File),
+    Bytes(#[serde(with = "attached")] Bytes),
+}
+
+/// Unwraps the result of a call whose reply should match a pattern.
+#[macro_export]
+macro_rules! expect_reply {
+    ($result:expr, $pattern:pat => $value:expr) => {
+        match $result {
+            Ok($pattern) => Ok($value),
+            Ok(_) => Err($crate::Error::contract("a call got the reply of another")),
+            Err(error) => Err(error),
+        }
+    };
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Outcome {
+    #[serde(with = "attached")]
+    pub computed: Buffer,
+    pub selections: Vec<Selection>,
+    pub dropped: u32,
+    pub errors: Vec<RowError>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Selection {
+    All,
+    /// A `uint32` column.
+    Rows(#[serde(with = "attached")] Column),
+}
+
+impl From<Vec<u32>> for Selection {
+    fn from(rows: Vec<u32>) -> Self {
+        Self::Rows(Column::from_vec(penstock_columns::DataType::UInt32, rows))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Batch {
+    pub output: u32,
+    #[serde(with = "attached")]
+    pub buffer: Buffer,
+    pub errors: Vec<RowError>,
+    pub file: Option<String>,
+    /// A `uint64` column.
+    #[serde(with = "attached")]
+    pub lines: Column,
+    pub skipped: u32,
+    #[serde(with = "attached")]
+    pub position: Bytes,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Range {
+    pub start: u64,
+    pub end: u64,
+    pub exact: bool,
+    pub first_line: Option<u64>,
+    #[serde(with = "attached")]
+    pub context: Bytes,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Produced {
+    pub batches: Vec<Batch>,
+    pub range: Option<Range>,
+    pub next: Next,
+}

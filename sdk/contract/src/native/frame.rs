@@ -1,0 +1,46 @@
+//! A message as it crosses the table.
+
+use abi_stable::StableAbi;
+use abi_stable::std_types::RVec;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::c_data::{self, ArrowArray};
+use crate::attached::COLUMNS;
+use crate::{DataType, Error};
+
+/// JSON, so that either side can ignore fields it does not know, and the columns it mentions.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct Frame {
+    message: RVec<u8>,
+    /// The types of `arrays`, as JSON.
+    types: RVec<u8>,
+    arrays: RVec<ArrowArray>,
+}
+
+impl Frame {
+    pub(super) fn pack(message: &impl Serialize) -> Self {
+        // Serialising to memory fails only on map keys that are not text, and messages have none.
+        let message = serde_json::to_vec(message).unwrap_or_default();
+        let columns = COLUMNS.take();
+        let types: Vec<DataType> = columns.iter().map(|column| column.data_type().into()).collect();
+        Self {
+            message: message.into(),
+            types: serde_json::to_vec(&types).unwrap_or_default().into(),
+            arrays: columns.iter().map(c_data::export).collect(),
+        }
+    }
+
+    pub(super) fn unpack<T: DeserializeOwned>(self) -> Result<T, Box<Error>> {
+        let unreadable = |reason: String| Error::contract(format!("a message cannot be read: {reason}"));
+        let types: Vec<DataType> =
+            serde_json::from_slice(&self.types).map_err(|error| unreadable(error.to_string()))?;
+        // SAFETY: only `pack` makes a frame, and it lists each array's own type.
+        let import = |(array, data_type): (ArrowArray, DataType)| unsafe { c_data::import(array, data_type.into()) };
+        COLUMNS.set(self.arrays.into_iter().zip(types).map(import).collect::<Result<_, _>>().map_err(unreadable)?);
+        let message = serde_json::from_slice(&self.message);
+        COLUMNS.take();
+        message.map_err(|error| unreadable(error.to_string()))
+    }
+}

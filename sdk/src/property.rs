@@ -1,0 +1,88 @@
+//! Types for properties that many components have.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+use penstock_columns::DataType;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+
+use crate::properties;
+
+/// A map that keeps the order it was written in.
+pub type Map<T> = indexmap::IndexMap<String, T>;
+
+/// This component has no properties.
+#[properties]
+pub struct NoProperties {}
+
+/// A type, written as in `decimal(15,2)`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct TypeName(pub DataType);
+
+impl TryFrom<String> for TypeName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        name.parse().map(Self)
+    }
+}
+
+/// An expression over a row's columns, which the component compiles. Knowing that it is one, the
+/// host explains the ways that YAML can change it.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Expression(String);
+
+impl Deref for Expression {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+macro_rules! text_with_format {
+    ($property:ty, $format:literal) => {
+        impl JsonSchema for $property {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($property).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                json_schema!({"type": "string", "format": $format})
+            }
+        }
+    };
+}
+
+text_with_format!(TypeName, "penstock-type");
+text_with_format!(Expression, "penstock-expression");
+
+/// A list of columns, or a map from a new name to an existing column.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(from = "ListOrMap")]
+pub struct ColumnList(Vec<(String, String)>);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum ListOrMap {
+    List(Vec<String>),
+    Map(Map<String>),
+}
+
+impl From<ListOrMap> for ColumnList {
+    fn from(written: ListOrMap) -> Self {
+        Self(match written {
+            ListOrMap::List(names) => names.into_iter().map(|name| (name.clone(), name)).collect(),
+            ListOrMap::Map(names) => names.into_iter().collect(),
+        })
+    }
+}
+
+impl ColumnList {
+    /// Each column's new name and its existing one.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
+        self.0.iter().map(|(new, existing)| (new.as_str(), existing.as_str()))
+    }
+}
