@@ -1,0 +1,138 @@
+//! Cuts one input into ranges.
+
+use std::io::Read;
+
+use penstock_sdk::Range;
+use penstock_sdk::prelude::*;
+
+use super::ReadAt;
+use super::properties::Settings;
+use super::shape::Shape;
+use crate::encoding::Scheme;
+use crate::read::header;
+use crate::read::lines::{END_OF_FILE, lines, trailer_start};
+use crate::read::split::Block;
+use crate::read::stream::TextStream;
+
+pub struct Cutter {
+    pub shape: Shape,
+    context: Bytes,
+    /// Read in order only if ranges cannot be read from the file.
+    stream: TextStream,
+    range_bytes: usize,
+    position: u64,
+    /// Until the first range has been cut.
+    first_line: Option<u64>,
+    pub title_lines: usize,
+    done: bool,
+}
+
+impl Cutter {
+    /// Reads the header. `file` is the same bytes and their number, if they can be read in any order.
+    /// `None` for an empty file that is allowed.
+    pub fn open(
+        name: &str,
+        reader: Box<dyn Read + Send>,
+        file: Option<(&dyn ReadAt, u64)>,
+        settings: &Settings,
+        (max_rows, max_bytes): (usize, usize),
+    ) -> Result<Option<Self>> {
+        let mut stream = TextStream::new(reader, &settings.encoding, settings.record_chars)?;
+        let Some(header) = header::find(&mut stream, &settings.expected)? else {
+            let error = Error::new("file.empty", "the file is empty where its header should be")
+                .help("if that is no sign of a failed export, set `allow_empty_files: true`");
+            return if settings.allow_empty_files { Ok(None) } else { Err(error) };
+        };
+        let (first_line, title_lines, position) = (Some(header.data_line), header.title_lines, stream.offset);
+        let mut shape = Shape::new(name, &stream.encoding.name, header, settings);
+        let in_order = settings.record_chars.is_some() || matches!(stream.encoding.scheme, Scheme::MultiByte(_));
+        // A small file has been read whole by now, unless ranges are smaller still.
+        let whole = stream.is_complete() && stream.text().len() <= max_bytes;
+        if let Some((file, size)) = file.filter(|_| !in_order && !whole) {
+            shape.data_end = Some(data_end(file, position..size, &shape, settings)?);
+        }
+        let range_bytes = max_bytes.min(bytes_for_rows(stream.text(), max_rows)).clamp(1, 64 << 20);
+        let context = shape.to_context()?;
+        Ok(Some(Self { shape, context, stream, range_bytes, position, first_line, title_lines, done: false }))
+    }
+
+    pub fn next_range(&mut self, settings: &Settings) -> Result<Option<Range>> {
+        let start = self.position;
+        let mut range = match self.shape.data_end {
+            Some(end) => Range::new(start, end.min(start + self.range_bytes as u64), self.context.clone()),
+            None => {
+                let length = self.whole_records(settings)?;
+                let context = [&self.context[..], &self.stream.text()[..length]].concat();
+                self.stream.consume(length);
+                Range::new(start, start + length as u64, context)
+            }
+        };
+        range.first_line = self.first_line.take();
+        range.exact = range.first_line.is_some() || self.shape.data_end.is_none();
+        self.position = range.end;
+        Ok((range.end > start).then_some(range))
+    }
+
+    /// The length of about a range of whole records at the stream's front; 0 after the last.
+    fn whole_records(&mut self, settings: &Settings) -> Result<usize> {
+        if self.done {
+            return Ok(0);
+        }
+        let (dialect, limit) = (&self.shape.dialect, settings.expected.max_record_bytes);
+        let mut block = Block::default();
+        self.stream.fill(self.range_bytes)?;
+        loop {
+            let (text, complete) = (self.stream.text(), self.stream.is_complete());
+            let rows = &text[..trailer_start(text, settings.trailer_rows, &dialect.delimiter).unwrap_or(0)];
+            let mut length = 0;
+            loop {
+                block.split(rows, length..self.range_bytes, complete, dialect);
+                if block.records.is_empty() {
+                    break;
+                }
+                length = block.next;
+            }
+            if length > 0 {
+                return Ok(length);
+            }
+            // A record that never ends or is too long goes out as it is: its reader knows its line.
+            if complete || rows.len() > limit + 1 {
+                self.done = true;
+                return Ok(rows.len());
+            }
+            if text.len() - rows.len() > limit {
+                return Err(trailer_too_long(limit));
+            }
+            self.stream.grow()?;
+        }
+    }
+}
+
+/// A little less than `rows` lines like those of `text` take, so that a range makes one buffer.
+fn bytes_for_rows(text: &[u8], rows: usize) -> usize {
+    let (count, length) = lines(text, 0, false).take(1000).fold((0, 0), |(count, _), line| (count + 1, line.next));
+    let estimate = (length as u64 * rows as u64 / 16 * 15).checked_div(count).unwrap_or(u64::MAX);
+    usize::try_from(estimate).unwrap_or(usize::MAX).max(64 << 10)
+}
+
+/// Where the rows in the `body` of a file end: before the trailer and a final 0x1A.
+fn data_end(file: &dyn ReadAt, body: std::ops::Range<u64>, shape: &Shape, settings: &Settings) -> Result<u64> {
+    let limit = settings.expected.max_record_bytes;
+    let mut length = 4096;
+    loop {
+        let start = body.end.saturating_sub(length as u64).max(body.start);
+        let tail = file.read_at(start, body.end.saturating_sub(start) as usize)?;
+        let tail = tail.strip_suffix(&[END_OF_FILE]).unwrap_or(&tail);
+        match trailer_start(tail, settings.trailer_rows, &shape.dialect.delimiter) {
+            Some(trailer) => return Ok(start + trailer as u64),
+            None if start == body.start => return Ok(start),
+            None if length > limit => return Err(trailer_too_long(limit)),
+            None => length *= 2,
+        }
+    }
+}
+
+fn trailer_too_long(limit: usize) -> Error {
+    Error::new("file.record_too_long", format!("the trailer or a record is longer than {limit} bytes"))
+        .help("lower `trailer_rows`, or raise `max_record_bytes`")
+}

@@ -1,0 +1,222 @@
+//! The source's properties, and the checked settings made from them.
+
+use penstock_sdk::columns::text::TextFormat;
+use penstock_sdk::prelude::*;
+
+use crate::encoding::Encoding;
+use crate::options::{self, Compression, Layout, invalid};
+use crate::read::MAX_RECORD_BYTES;
+use crate::read::header::Expected;
+
+/// Positions in a range's text, which holds a record and more, must fit 31 bits after decoding.
+const LARGEST_RECORD_LIMIT: usize = 128 << 20;
+
+#[properties]
+pub struct Properties {
+    /// The file to read. A pattern such as `in/*.csv` reads every match in name order, each with its own
+    /// header. `-` is standard input.
+    path: String,
+    /// Each column's name and type, or `{type, format, width}`. With a header they are found by name, in
+    /// any order and letter case, and the file's other columns are skipped. Without one they go by position.
+    columns: Map<ColumnProperty>,
+    /// `delimited` (the default), `fixed_width` or `ragged_right`.
+    #[serde(default)]
+    layout: Layout,
+    /// The text between fields. If unset, it is the one that reveals the declared columns.
+    delimiter: Option<String>,
+    /// The character that may enclose a field, `"` by default, or `none`.
+    quote: Option<String>,
+    /// Whether a line of column names comes before the rows. True by default.
+    header: Option<bool>,
+    /// Lines to skip at the top of each file. If unset, those above the header are skipped.
+    skip_rows: Option<u32>,
+    /// Lines to skip at the end of each file, not counting blank ones.
+    #[serde(default)]
+    trailer_rows: u32,
+    /// A name such as `windows-1252` or `utf-16le`, or a code page such as `850`. UTF-8 by default.
+    /// A byte order mark overrides it.
+    encoding: Option<String>,
+    /// `gzip`, `zip` or `none`. By default the extensions `.gz` and `.zip` decide.
+    compression: Option<Compression>,
+    /// A pattern with `*` and `?` for the entries of a zip archive to read. All of them by default.
+    entries: Option<String>,
+    /// The character before a number's fraction. A point by default.
+    decimal_mark: Option<String>,
+    /// The character between groups of three digits.
+    thousands_mark: Option<String>,
+    /// Fields that stand for NULL, besides the empty field.
+    #[serde(default)]
+    null_values: Vec<String>,
+    /// Read blank lines, and lines of nothing but delimiters, as rows of NULL instead of skipping them.
+    #[serde(default)]
+    keep_blank_rows: bool,
+    /// What to do with a row that is the same as the header: `error` (the default), `skip` or `keep`.
+    #[serde(default)]
+    repeated_header: RepeatedHeader,
+    /// Let the header and each row end in a delimiter or not.
+    #[serde(default)]
+    allow_trailing_delimiter: bool,
+    /// Read no rows, instead of failing, when `path` or `entries` matches nothing.
+    #[serde(default)]
+    allow_no_files: bool,
+    /// Read no rows, instead of failing, from a file that lacks even its header.
+    #[serde(default)]
+    allow_empty_files: bool,
+    /// For `fixed_width`: false when records follow each other without line ends.
+    line_ends: Option<bool>,
+    /// The longest record to accept, in bytes of UTF-8. 16777216 by default, and at most 134217728.
+    max_record_bytes: Option<u64>,
+}
+
+#[properties]
+#[serde(untagged)]
+enum ColumnProperty {
+    Type(#[schemars(with = "TypeName")] String),
+    Detailed(ColumnDetails),
+}
+
+#[properties]
+struct ColumnDetails {
+    /// The column's type.
+    #[serde(rename = "type")]
+    #[schemars(with = "TypeName")]
+    data_type: String,
+    /// For dates and times a pattern such as `%d/%m/%Y`; for `bool` the two words, as in `Y/N`.
+    format: Option<String>,
+    /// For `fixed_width` and `ragged_right`: how many characters the column takes.
+    width: Option<u32>,
+}
+
+#[properties]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum RepeatedHeader {
+    #[default]
+    Error,
+    Skip,
+    Keep,
+}
+
+pub struct Settings {
+    pub path: String,
+    pub columns: Vec<(Field, TextFormat)>,
+    pub layout: Layout,
+    pub expected: Expected,
+    pub encoding: Encoding,
+    pub compression: Option<Compression>,
+    pub entries: Option<String>,
+    /// The length of records that have no line ends.
+    pub record_chars: Option<usize>,
+    pub trailer_rows: usize,
+    pub null_values: Vec<String>,
+    pub keep_blank_rows: bool,
+    pub repeated_header: RepeatedHeader,
+    pub allow_trailing_delimiter: bool,
+    pub allow_no_files: bool,
+    pub allow_empty_files: bool,
+}
+
+impl Properties {
+    /// The settings, or every mistake.
+    pub fn check(self) -> Result<Settings, Vec<Error>> {
+        fn keep<T>(result: Result<T>, problems: &mut Vec<Error>) -> Option<T> {
+            result.map_err(|problem| problems.push(problem)).ok()
+        }
+        let mut problems = self.misplaced();
+        let marks = options::marks(self.decimal_mark.as_deref(), self.thousands_mark.as_deref());
+        let marks = keep(marks, &mut problems).unwrap_or_default().with_blank_as_null();
+        let quote = keep(options::quote(self.quote.as_deref()), &mut problems).flatten();
+        let delimiter =
+            self.delimiter.as_ref().and_then(|written| keep(options::delimiter(written, quote), &mut problems));
+        let encoding = keep(Encoding::new(self.encoding.as_deref()), &mut problems);
+        let (mut columns, mut widths) = (Vec::new(), Vec::new());
+        for (index, (name, column)) in self.columns.iter().enumerate() {
+            columns.extend(keep(column.typed(name, &marks), &mut problems));
+            widths.extend(
+                keep(column.width(name, self.layout, index + 1 == self.columns.len()), &mut problems).flatten(),
+            );
+        }
+        let Some(encoding) = encoding.filter(|_| problems.is_empty()) else {
+            return Err(problems);
+        };
+        let record_chars = widths.iter().fold(0usize, |sum, width| sum.saturating_add(*width));
+        Ok(Settings {
+            path: self.path,
+            columns,
+            layout: self.layout,
+            record_chars: (self.line_ends == Some(false)).then_some(record_chars),
+            expected: Expected {
+                names: self.columns.into_keys().collect(),
+                widths,
+                header: self.header.unwrap_or(true),
+                skip_rows: self.skip_rows.map(|rows| rows as usize),
+                delimiter,
+                quote: quote.filter(|_| self.layout == Layout::Delimited),
+                max_record_bytes: self.max_record_bytes.map_or(MAX_RECORD_BYTES, |bytes| bytes as usize),
+            },
+            encoding,
+            compression: self.compression,
+            entries: self.entries,
+            trailer_rows: self.trailer_rows as usize,
+            null_values: self.null_values,
+            keep_blank_rows: self.keep_blank_rows,
+            repeated_header: self.repeated_header,
+            allow_trailing_delimiter: self.allow_trailing_delimiter,
+            allow_no_files: self.allow_no_files,
+            allow_empty_files: self.allow_empty_files,
+        })
+    }
+
+    /// Properties that are out of range, or would have no effect beside the others.
+    fn misplaced(&self) -> Vec<Error> {
+        const DELIMITED: &str = "applies only to `layout: delimited`";
+        let fixed = self.layout != Layout::Delimited;
+        let limit = format!("runs from 1 to {LARGEST_RECORD_LIMIT}");
+        let bad_limit = self.max_record_bytes.is_some_and(|bytes| !(1..=LARGEST_RECORD_LIMIT as u64).contains(&bytes));
+        let unzipped = self.compression.is_some_and(|compression| compression != Compression::Zip);
+        let rules = [
+            (self.columns.is_empty(), "columns", "needs at least one column; `penstock guess FILE` lists them"),
+            (fixed && self.delimiter.is_some(), "delimiter", DELIMITED),
+            (fixed && self.quote.is_some(), "quote", DELIMITED),
+            (fixed && self.allow_trailing_delimiter, "allow_trailing_delimiter", DELIMITED),
+            (
+                self.layout != Layout::FixedWidth && self.line_ends.is_some(),
+                "line_ends",
+                "applies only to `layout: fixed_width`",
+            ),
+            (unzipped && self.entries.is_some(), "entries", "applies only to zip archives"),
+            (bad_limit, "max_record_bytes", &limit),
+        ];
+        rules.iter().filter(|rule| rule.0).map(|(_, name, rule)| invalid([name], format!("`{name}` {rule}"))).collect()
+    }
+}
+
+impl ColumnProperty {
+    fn typed(&self, name: &str, marks: &TextFormat) -> Result<(Field, TextFormat)> {
+        let (type_name, format) = match self {
+            Self::Type(type_name) => (type_name, None),
+            Self::Detailed(details) => (&details.data_type, details.format.as_ref()),
+        };
+        let data_type = type_name.parse().map_err(|reason: String| invalid(["columns", name], reason))?;
+        let format = format
+            .map_or_else(|| Ok(marks.clone()), |format| marks.clone().with_format(data_type, format))
+            .and_then(|format| format.check_reads(data_type).map(|()| format))
+            .map_err(|reason| invalid(["columns", name, "format"], reason))?;
+        Ok((Field::new(name, data_type), format))
+    }
+
+    /// `None` for a delimited file.
+    fn width(&self, name: &str, layout: Layout, last: bool) -> Result<Option<usize>> {
+        let width = if let Self::Detailed(details) = self { details.width } else { None };
+        match (layout, width) {
+            (Layout::Delimited, None) => Ok(None),
+            (Layout::Delimited, Some(_)) => Err(invalid(
+                ["columns", name, "width"],
+                "`width` needs `layout: fixed_width` or `layout: ragged_right`",
+            )),
+            (_, Some(width @ 1..)) => Ok(Some(width as usize)),
+            (Layout::RaggedRight, None) if last => Ok(Some(usize::MAX)),
+            _ => Err(invalid(["columns", name], format!("`{name}` needs a `width` of 1 or more"))
+                .help("write the column as {type: string, width: 10}")),
+        }
+    }
+}
