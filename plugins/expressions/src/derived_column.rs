@@ -1,0 +1,106 @@
+use std::fmt;
+
+use penstock_sdk::Expression;
+use penstock_sdk::expr::Compiler;
+use penstock_sdk::prelude::*;
+use penstock_sdk::schemars::{self, JsonSchema};
+use penstock_sdk::serde::de::value::{MapAccessDeserializer, SeqDeserializer};
+use penstock_sdk::serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
+
+use crate::compiled::{Compiled, Problem, invalid};
+
+#[properties]
+pub struct Properties {
+    /// Each column's name and expression. Every expression sees the row as it came in, and a column
+    /// that exists already is replaced in its place.
+    columns: Map<Derivation>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged)]
+enum Derivation {
+    Plain(Expression),
+    Declared(Declared),
+}
+
+#[properties]
+struct Declared {
+    /// What the column holds.
+    expression: Expression,
+    /// The column's type, such as `string(20)`. A value that does not fit is an error or a truncation
+    /// of its row. By default, the expression's own type.
+    r#type: Option<TypeName>,
+}
+
+// Serde's own untagged form would hide what is wrong inside the map.
+impl<'de> Deserialize<'de> for Derivation {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct TextOrMap;
+
+        impl<'de> Visitor<'de> for TextOrMap {
+            type Value = Derivation;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("an expression in quotes, or {expression: …, type: …}")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Derivation, E> {
+                Expression::deserialize(SeqDeserializer::new([text].into_iter())).map(Derivation::Plain)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Derivation, A::Error> {
+                Declared::deserialize(MapAccessDeserializer::new(map)).map(Derivation::Declared)
+            }
+        }
+
+        deserializer.deserialize_any(TextOrMap)
+    }
+}
+
+pub struct DerivedColumn {
+    expressions: Compiled,
+    columns: Vec<(String, NewColumn)>,
+}
+
+impl Transform for DerivedColumn {
+    type Properties = Properties;
+
+    fn provide_component_properties() -> ComponentInfo {
+        ComponentInfo::new("derived-column", "Adds or replaces columns, each computed by an expression")
+    }
+
+    fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {
+        plan.stateless();
+        let mut compiler = Compiler::new(plan);
+        let compile = |(name, derivation): (&String, &Derivation)| match derivation {
+            Derivation::Plain(text) => compiler.add(text, None).map_err(|cause| invalid(cause, &["columns", name])),
+            Derivation::Declared(Declared { expression, r#type }) => compiler
+                .add(expression, r#type.map(|declared| declared.0))
+                .map_err(|cause| invalid(cause, &["columns", name, "expression"])),
+        };
+        let types: Vec<_> = properties.columns.iter().map(compile).collect();
+        let program = compiler.finish();
+
+        let mut columns = Vec::new();
+        for (name, data_type) in properties.columns.into_keys().zip(types) {
+            let Some(data_type) = plan.check(data_type) else { continue };
+            let exists = plan.fields().iter().any(|field| field.name == name);
+            let column = if exists { plan.replaces(&name, data_type) } else { plan.adds(&name, data_type) }?;
+            columns.push((name, column));
+        }
+        Ok(Self { expressions: Compiled::new(program, plan)?, columns })
+    }
+
+    fn process_input(&mut self, rows: &mut Rows) -> Result<()> {
+        let results = self.expressions.evaluate(rows)?;
+        for (index, (results, (name, column))) in results.into_iter().zip(&self.columns).enumerate() {
+            for (marked, problem) in [(results.errors, Problem::Error), (results.truncations, Problem::Truncation)] {
+                if let Some(marked) = marked {
+                    self.expressions.reject(rows, index, name, &marked, problem);
+                }
+            }
+            rows.set_column(*column, results.column);
+        }
+        Ok(())
+    }
+}
