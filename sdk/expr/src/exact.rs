@@ -46,7 +46,10 @@ pub fn rescale(value: Decimal, scale: u8, rounding: Rounding) -> Option<i128> {
         return value.rescale(scale).map(|(units, _)| units);
     }
     let factor = Decimal::power_of_ten(value.scale - scale);
-    let kept = value.units / factor;
+    let kept = match (i64::try_from(value.units), i64::try_from(factor)) {
+        (Ok(units), Ok(factor)) => (units / factor).into(),
+        _ => value.units / factor,
+    };
     let rest = (value.units - kept * factor).abs().cmp(&(factor / 2));
     Some(kept + if rounding.grows(kept, rest) { value.units.signum() } else { 0 })
 }
@@ -104,6 +107,9 @@ fn divide_wide(high: u128, low: u128, divisor: u128) -> Option<(u128, u128)> {
 
 /// Reads `-12.5` or `1e3` as units at `scale`, and tells whether digits other than zero were lost.
 pub fn read(text: &str, scale: u8, rounding: Rounding) -> Outcome<(i128, bool)> {
+    if let Ok(whole) = text.parse::<i64>() {
+        return Decimal { units: whole.into(), scale: 0 }.rescale(scale).ok_or(Fault::Overflow);
+    }
     let text = text.trim();
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     let (mantissa, exponent) = match unsigned.split_once(['e', 'E']) {

@@ -19,12 +19,28 @@ pub fn map2<A: Copy, R>(left: &[A], right: &[A], operation: impl Fn(A, A) -> R) 
 
 #[inline(always)]
 pub fn test<A: Copy>(values: &[A], holds: impl Fn(A) -> bool) -> Bitmap {
-    pack(&map(values, holds))
+    if size_of::<A>() != 4 {
+        return pack(&map(values, holds));
+    }
+    // A comparison of 32-bit lanes gives masks of that width, each of which selects its own bit.
+    let bits: [u32; 32] = std::array::from_fn(|lane| 1 << lane);
+    let half = |block: &[A]| {
+        u64::from(
+            block.iter().zip(&bits).fold(0, |half, (value, bit)| half | bit & u32::from(holds(*value)).wrapping_neg()),
+        )
+    };
+    let (blocks, rest) = values.as_chunks::<64>();
+    let last = rest.iter().rev().fold(0, |word, value| word << 1 | u64::from(holds(*value)));
+    let words = blocks.iter().map(|block| half(&block[..32]) | half(&block[32..]) << 32);
+    Bitmap::from_words(words.chain([last]).collect(), values.len())
 }
 
 #[inline(always)]
 pub fn test2<A: Copy>(left: &[A], right: &[A], holds: impl Fn(A, A) -> bool) -> Bitmap {
-    pack(&map2(left, right, holds))
+    match (left, right) {
+        (_, &[right]) => test(left, move |left| holds(left, right)),
+        _ => pack(&map2(left, right, holds)),
+    }
 }
 
 fn pack(flags: &[bool]) -> Bitmap {
