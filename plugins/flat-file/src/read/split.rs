@@ -44,6 +44,8 @@ pub struct Block {
     pub ends: Vec<u32>,
     /// Where text follows a closing quote, ascending.
     pub after_quotes: Vec<u32>,
+    /// Some field may be in quotes.
+    pub has_quotes: bool,
     /// Some field may hold a doubled quote.
     pub doubled_quotes: bool,
     /// Where the first record that was not read starts.
@@ -54,8 +56,11 @@ pub struct Block {
     pub open_quote: Option<usize>,
 }
 
-/// What the bytes before a chunk mean for it.
+/// What one chunk hands to the next.
 struct Carry {
+    /// The delimiter's last byte in every lane.
+    delimiter: u8x16,
+    quote: u8x16,
     /// All ones within quotes.
     inside: u64,
     field_start: u64,
@@ -71,10 +76,18 @@ impl Block {
     pub fn split(&mut self, text: &[u8], starts: Range<usize>, complete: bool, dialect: &Dialect) {
         self.records.clear();
         self.after_quotes.clear();
-        (self.doubled_quotes, self.next, self.lines, self.open_quote) = (false, starts.start, 0, None);
+        (self.has_quotes, self.doubled_quotes) = (false, false);
+        (self.next, self.lines, self.open_quote) = (starts.start, 0, None);
         let stop = starts.end.min(starts.start + BLOCK_BYTES).min(text.len());
-        let mut carry =
-            Carry { inside: 0, field_start: 1, closing_quote: 0, carriage_return: 0, delimiter_end: starts.start };
+        let mut carry = Carry {
+            delimiter: u8x16::splat(dialect.delimiter.bytes().last().unwrap_or(0)),
+            quote: u8x16::splat(dialect.quote.unwrap_or(0)),
+            inside: 0,
+            field_start: 1,
+            closing_quote: 0,
+            carriage_return: 0,
+            delimiter_end: starts.start,
+        };
         let (mut base, mut count, mut first, mut line) = (starts.start, 0, 0, 0);
         'chunks: while base < text.len() && self.next < stop {
             let (mut line_ends, separators) = self.classify(text, base, dialect, &mut carry);
@@ -183,19 +196,19 @@ impl Block {
             Some(chunk) => (lanes(chunk), u64::MAX),
             None => last_chunk(&text[base..]),
         };
-        let find = |byte: u8| {
-            let bits = |lane: usize| u64::from(lanes[lane].simd_eq(u8x16::splat(byte)).to_bitmask()) << (16 * lane);
+        let find = |byte: u8x16| {
+            let bits = |lane: usize| u64::from(lanes[lane].simd_eq(byte).to_bitmask()) << (16 * lane);
             bits(0) | bits(1) | bits(2) | bits(3)
         };
-        let (returns, feeds) = (find(b'\r'), find(b'\n'));
+        let (returns, feeds) = (find(u8x16::splat(b'\r')), find(u8x16::splat(b'\n')));
         let line_ends = returns | feeds & !(returns << 1 | carry.carriage_return);
         let delimiters = match dialect.delimiter.as_bytes() {
             [] => 0,
-            [byte] => find(*byte) & present,
-            whole @ [.., last] => whole_delimiters(text, base, find(*last) & present, whole, &mut carry.delimiter_end),
+            [_] => find(carry.delimiter) & present,
+            whole => whole_delimiters(text, base, find(carry.delimiter) & present, whole, &mut carry.delimiter_end),
         };
         let boundaries = delimiters | returns | feeds;
-        let mut quotes = dialect.quote.map_or(0, find);
+        let mut quotes = dialect.quote.map_or(0, |_| find(carry.quote));
         let mut inside = carry.inside;
         if quotes | carry.closing_quote != 0 {
             // Quotes alternate between opening and closing, once those in the middle of a field are left out.
@@ -215,6 +228,7 @@ impl Block {
                     _ => quotes ^= bit,
                 }
             };
+            self.has_quotes = true;
             self.doubled_quotes |= after_closing & quotes != 0;
             if let followed @ 1.. = after_closing & !(quotes | boundaries) {
                 self.note_text_after_quotes(text, base, followed, dialect);

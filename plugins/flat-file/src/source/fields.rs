@@ -10,7 +10,7 @@ use crate::read::split::{Block, Dialect, Record, undouble};
 /// One column of a block, ready for its parser. It is reused from column to column.
 #[derive(Default)]
 pub struct Fields {
-    pub spans: Vec<Span>,
+    spans: Vec<Span>,
     /// The values, when they cannot be read where they stand.
     rewritten: Vec<u8>,
 }
@@ -20,6 +20,8 @@ pub struct Table<'a> {
     pub text: &'a [u8],
     pub block: &'a Block,
     pub rows: &'a [Record],
+    /// How many fields each row has, if all have as many and none of the block's records was left out.
+    pub stride: Option<usize>,
     pub dialect: &'a Dialect,
     pub settings: &'a Settings,
 }
@@ -27,17 +29,8 @@ pub struct Table<'a> {
 impl Fields {
     /// Finds the values of the field at `position`. Returns the text they are in, and their spans.
     pub fn pick<'a>(&'a mut self, table: &Table<'a>, position: usize, data_type: DataType) -> (&'a [u8], &'a [Span]) {
-        let Table { text, block, rows, dialect, settings } = *table;
-        let (ends, gap) = (&block.ends[..], dialect.delimiter.len() as u32);
-        self.spans.clear();
-        self.spans.extend(rows.iter().map(|row| {
-            if row.fields == 0 {
-                return Span::NULL;
-            }
-            let index = row.first as usize + position;
-            let (start, end) = (if position == 0 { row.start } else { ends[index - 1] + gap }, ends[index]);
-            if start == end { Span::NULL } else { Span { start, end } }
-        }));
+        let Table { text, block, dialect, settings, .. } = *table;
+        self.find(table, position);
         if settings.layout != Layout::Delimited {
             self.narrow(text, |field| (0, field.iter().rev().take_while(|byte| **byte == b' ').count()));
         } else if dialect.padded && position > 0 {
@@ -46,7 +39,7 @@ impl Fields {
         // In quotes a marker is text, if the column can hold text.
         let markers = &settings.null_values;
         self.mark_nulls(text, markers, !data_type.is_string() || settings.layout != Layout::Delimited);
-        let Some(quote) = dialect.quote.filter(|quote| self.unquote(text, *quote)) else {
+        let Some(quote) = dialect.quote.filter(|quote| block.has_quotes && self.unquote(text, *quote)) else {
             return (text, &self.spans);
         };
         if !data_type.is_string() {
@@ -58,6 +51,31 @@ impl Fields {
             return (&self.rewritten, &self.spans);
         }
         (text, &self.spans)
+    }
+
+    /// Lists the fields as they stand. An empty one is NULL.
+    #[inline(never)]
+    fn find(&mut self, table: &Table, position: usize) {
+        let (ends, gap) = (&table.block.ends[..], table.dialect.delimiter.len() as u32);
+        let span = |start: u32, end: u32| if start == end { Span::NULL } else { Span { start, end } };
+        self.spans.resize(table.rows.len(), Span::NULL);
+        match table.stride {
+            Some(stride) if (1..stride).contains(&position) => {
+                for (slot, ends) in self.spans.iter_mut().zip(ends.chunks_exact(stride)) {
+                    *slot = span(ends[position - 1] + gap, ends[position]);
+                }
+            }
+            _ => {
+                for (slot, row) in self.spans.iter_mut().zip(table.rows) {
+                    let index = row.first as usize + position;
+                    *slot = match (row.fields, position) {
+                        (0, _) => Span::NULL,
+                        (_, 0) => span(row.start, ends[index]),
+                        _ => span(ends[index - 1] + gap, ends[index]),
+                    };
+                }
+            }
+        }
     }
 
     /// Takes so many bytes off each field's start and end. A field left empty is NULL.
@@ -82,6 +100,7 @@ impl Fields {
     }
 
     /// Moves inside the quotes of the fields that have them, and tells whether any has.
+    #[inline(never)]
     fn unquote(&mut self, text: &[u8], quote: u8) -> bool {
         let mut any = false;
         for span in &mut self.spans {

@@ -116,7 +116,9 @@ impl<'a> RowReader<'a> {
         let Scratch { block, rows, fields } = &mut *self.scratch;
         self.parsed.lines.extend(rows.iter().map(|row| self.line + u64::from(row.line)));
 
-        let table = Table { text, block, rows, dialect: &self.shape.dialect, settings: self.settings };
+        let regular = |fields: &u32| rows.len() == block.records.len() && rows.iter().all(|row| row.fields == *fields);
+        let stride = Some(self.shape.values).filter(regular).map(|fields| fields as usize);
+        let table = Table { text, block, rows, stride, dialect: &self.shape.dialect, settings: self.settings };
         let mut misfits = Vec::new();
         for ((parser, (field, _)), position) in
             self.parsers.iter_mut().zip(&self.settings.columns).zip(&self.shape.positions)

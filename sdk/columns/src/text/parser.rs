@@ -1,7 +1,6 @@
 use std::ops::Range;
 
-use super::digits::push_block;
-use super::swar::{self, POWERS};
+use super::swar;
 use super::{TextFormat, invalid, spelling};
 use crate::builder::offset;
 use crate::column::{Data, share};
@@ -100,24 +99,17 @@ impl ColumnParser {
         let (min, max) = data_type.stored_range().map_or((0, 0), |range| {
             ((*range.start()).max(i64::MIN.into()) as i64, (*range.end()).min(i64::MAX.into()) as i64)
         });
-        let integer = |at, len| swar::integer(text, at, len).filter(|value| (min..=max).contains(value));
-        let decimal = |at, len, scale: u8| {
-            let (negative, digits, places) = swar::fixed_point(text, at, len, mark)?;
-            let units = digits.checked_mul(*POWERS.get(usize::from(scale).wrapping_sub(places))?)?;
-            (units <= max as u64).then(|| if negative { -(units as i64) } else { units as i64 })
-        };
-        // Both operands are exact, so their quotient is the nearest float.
-        let quotient = |at, len| {
-            let (negative, digits, places) = swar::fixed_point(text, at, len, mark)?;
-            let magnitude = (digits < 1 << 53).then(|| digits as f64 / POWERS[places] as f64)?;
-            Some(if negative { -magnitude } else { magnitude })
-        };
-        let float64 = |at, len| quotient(at, len).or_else(|| plain_float(&text[at..at + len], mark, f64::is_normal));
-        let float32 = |at, len| plain_float(&text[at..at + len], mark, f32::is_normal);
-
+        // Each use is a loop of its own, with the canonical parser inlined.
         macro_rules! fill {
-            ($values:ident, $canonical:expr) => {
-                rules.fill($values, text, fields, misfits, $canonical)
+            ($values:ident, |$at:pat_param, $len:pat_param| $canonical:expr) => {
+                rules.fill(
+                    $values,
+                    text,
+                    fields,
+                    misfits,
+                    #[inline(always)]
+                    move |$at, $len| $canonical,
+                )
             };
         }
         match (&mut self.values, data_type) {
@@ -126,21 +118,25 @@ impl ColumnParser {
             }
             (Values::Variable { offsets, bytes }, _) => rules.fill_checked(offsets, bytes, text, fields, misfits),
             (Values::Bytes1(values), DataType::Bool) => fill!(values, |_, _| None),
-            (Values::Bytes1(values), _) => fill!(values, integer),
-            (Values::Bytes2(values), _) => fill!(values, integer),
-            (Values::Bytes4(values), DataType::Int32 | DataType::UInt32) => fill!(values, integer),
-            (Values::Bytes8(values), DataType::Int64 | DataType::UInt64) => fill!(values, integer),
+            (Values::Bytes1(values), _) => fill!(values, |at, len| swar::integer(text, at, len, min, max)),
+            (Values::Bytes2(values), _) => fill!(values, |at, len| swar::integer(text, at, len, min, max)),
+            (Values::Bytes4(values), DataType::Int32 | DataType::UInt32) => {
+                fill!(values, |at, len| swar::integer(text, at, len, min, max))
+            }
+            (Values::Bytes8(values), DataType::Int64 | DataType::UInt64) => {
+                fill!(values, |at, len| swar::integer(text, at, len, min, max))
+            }
             (Values::Bytes8(values), DataType::Decimal { scale, .. }) if ascii_mark => {
-                fill!(values, |at, len| decimal(at, len, scale));
+                fill!(values, |at, len| swar::decimal(text, at, len, mark, scale, max));
             }
             (Values::Bytes16(values), DataType::Decimal { scale, .. }) if ascii_mark => {
-                fill!(values, |at, len| decimal(at, len, scale));
+                fill!(values, |at, len| swar::decimal(text, at, len, mark, scale, max));
             }
             (Values::Bytes4(values), DataType::Float32) => {
-                fill!(values, |at, len| float32(at, len).map(|value| value.to_bits().into()));
+                fill!(values, |at, len| float32(&text[at..at + len], mark));
             }
             (Values::Bytes8(values), DataType::Float64) if ascii_mark => {
-                fill!(values, |at, len| float64(at, len).map(|value| value.to_bits() as i64));
+                fill!(values, |at, len| float64(text, at, len, mark));
             }
             (Values::Bytes4(values), DataType::Date) if plain => fill!(values, |at, len| swar::date(text, at, len)),
             (Values::Bytes8(values), DataType::Time) if plain => fill!(values, |at, len| swar::time(text, at, len, 9)),
@@ -183,6 +179,17 @@ impl ColumnParser {
         });
         column.with_validity(validity)
     }
+}
+
+#[inline(always)]
+fn float32(field: &[u8], mark: u8) -> Option<i64> {
+    plain_float(field, mark, f32::is_normal).map(|value| value.to_bits().into())
+}
+
+#[inline(always)]
+fn float64(text: &[u8], at: usize, len: usize, mark: u8) -> Option<i64> {
+    let value = swar::float(text, at, len, mark).or_else(|| plain_float(&text[at..at + len], mark, f64::is_normal))?;
+    Some(value.to_bits() as i64)
 }
 
 /// A float in Rust's own syntax. Zero and infinity may stand for a value out of range, so they are left out.
@@ -262,7 +269,7 @@ impl Rules {
         misfits: &mut Misfits,
     ) {
         let (first, start, nulls) = (offsets.len(), bytes.len(), self.nulls.len());
-        let longest = fields.iter().map(|field| field.end - field.start).max().unwrap_or(0);
+        let longest = fields.iter().fold(0, |longest, field| longest.max(field.end - field.start));
         if max_chars.is_some_and(|max| longest > max) {
             return self.fill_checked(offsets, bytes, text, fields, misfits);
         }
@@ -273,9 +280,9 @@ impl Rules {
         match longest {
             ..=16 => copy_fields::<16>(offsets, bytes, text, fields),
             17..=32 => copy_fields::<32>(offsets, bytes, text, fields),
+            33..=48 => copy_fields::<48>(offsets, bytes, text, fields),
             _ => copy_fields::<64>(offsets, bytes, text, fields),
         }
-        offset(bytes.len());
         let added = &bytes[start..];
         let on_boundaries =
             |added: &str| offsets[first..].iter().all(|end| added.is_char_boundary(*end as usize - start));
@@ -326,16 +333,21 @@ impl Rules {
 
 /// Appends the fields, those of up to `N` bytes as one block each.
 fn copy_fields<const N: usize>(offsets: &mut Vec<i32>, bytes: &mut Vec<u8>, text: &[u8], fields: &[Span]) {
-    // A local vector keeps its length in a register.
-    let mut copied = std::mem::take(bytes);
-    offsets.extend(fields.iter().map(|field| {
+    let mut end = bytes.len();
+    let total: usize = fields.iter().map(|field| (field.end - field.start) as usize).sum();
+    bytes.resize(offset(end + total) as usize + N, 0);
+    let first = offsets.len();
+    offsets.resize(first + fields.len(), 0);
+    let copied = &mut bytes[..];
+    for (offset, field) in offsets[first..].iter_mut().zip(fields) {
         let len = (field.end - field.start) as usize;
-        match text.get(field.start as usize..).and_then(<[u8]>::first_chunk::<N>) {
-            Some(block) if len <= N => push_block(block, len, &mut copied),
+        match text.get(field.start as usize..(field.start as usize).saturating_add(N)) {
+            Some(block) if len <= N => copied[end..end + N].copy_from_slice(block),
             _ if field.is_null() => {}
-            _ => copied.extend_from_slice(&text[field.range()]),
+            _ => copied[end..end + len].copy_from_slice(&text[field.range()]),
         }
-        copied.len() as i32
-    }));
-    *bytes = copied;
+        end += len;
+        *offset = end as i32;
+    }
+    bytes.truncate(end);
 }

@@ -6,7 +6,7 @@ use crate::Date;
 
 const ZEROS: u64 = 0x3030_3030_3030_3030;
 
-pub const POWERS: [u64; 20] = {
+const POWERS: [u64; 20] = {
     let mut powers = [1; 20];
     let mut exponent = 1;
     while exponent < powers.len() {
@@ -73,22 +73,36 @@ fn digits(text: &[u8], at: usize, len: usize) -> Option<u64> {
 }
 
 #[inline(always)]
-fn sign(text: &[u8], at: usize, len: usize) -> (bool, usize, usize) {
-    let negative = text.get(at) == Some(&b'-');
-    (negative, at + usize::from(negative), len.wrapping_sub(usize::from(negative)))
+pub fn integer(text: &[u8], at: usize, len: usize, min: i64, max: i64) -> Option<i64> {
+    let value = match digits(text, at, len) {
+        Some(magnitude) => magnitude as i64,
+        None if text.get(at) == Some(&b'-') => -(digits(text, at + 1, len.wrapping_sub(1))? as i64),
+        None => return None,
+    };
+    (min..=max).contains(&value).then_some(value)
+}
+
+/// Units of `10^-scale`, up to `max` either side of zero.
+#[inline(always)]
+pub fn decimal(text: &[u8], at: usize, len: usize, mark: u8, scale: u8, max: i64) -> Option<i64> {
+    let (negative, digits, places) = fixed_point(text, at, len, mark)?;
+    let units = digits.checked_mul(*POWERS.get(usize::from(scale).wrapping_sub(places))?)?;
+    (units <= max as u64).then(|| if negative { -(units as i64) } else { units as i64 })
 }
 
 #[inline(always)]
-pub fn integer(text: &[u8], at: usize, len: usize) -> Option<i64> {
-    let (negative, at, len) = sign(text, at, len);
-    let magnitude = digits(text, at, len)? as i64;
+pub fn float(text: &[u8], at: usize, len: usize, mark: u8) -> Option<f64> {
+    let (negative, digits, places) = fixed_point(text, at, len, mark)?;
+    // Both operands are exact, so their quotient is the nearest float.
+    let magnitude = (digits < 1 << 53).then(|| digits as f64 / POWERS[places] as f64)?;
     Some(if negative { -magnitude } else { magnitude })
 }
 
 /// Whether a number is negative, its digits (at most eighteen), and how many follow the mark.
 #[inline(always)]
-pub fn fixed_point(text: &[u8], at: usize, len: usize, mark: u8) -> Option<(bool, u64, usize)> {
-    let (negative, at, len) = sign(text, at, len);
+fn fixed_point(text: &[u8], at: usize, len: usize, mark: u8) -> Option<(bool, u64, usize)> {
+    let negative = text.get(at) == Some(&b'-');
+    let (at, len) = (at + usize::from(negative), len.wrapping_sub(negative.into()));
     if !(1..=8).contains(&len) {
         let (units, places) = long_fixed_point(text, at, len, mark)?;
         return Some((negative, units, places));
@@ -128,6 +142,23 @@ fn three_pairs(word: u64, separator: u8) -> Option<(u32, u32, u32)> {
     (non_digits(values) | values & (SEPARATORS * 0xFF) == 0).then(|| (pair(0), pair(1), pair(2)))
 }
 
+/// By number, each month's length in a common year and its first day's distance from 1 March.
+const MONTHS: [(u32, u32); 13] = [
+    (0, 0),
+    (31, 306),
+    (28, 337),
+    (31, 0),
+    (30, 31),
+    (31, 61),
+    (30, 92),
+    (31, 122),
+    (31, 153),
+    (30, 184),
+    (31, 214),
+    (30, 245),
+    (31, 275),
+];
+
 /// Days from 1970, for `2024-02-29`.
 #[inline(always)]
 pub fn date(text: &[u8], at: usize, len: usize) -> Option<i64> {
@@ -137,7 +168,20 @@ pub fn date(text: &[u8], at: usize, len: usize) -> Option<i64> {
     if len != 10 || tens > 9 || ones > 9 {
         return None;
     }
-    Some(Date::from_ymd((tens * 1000 + ones * 100 + year) as i32, month, day)?.days.into())
+    let year = tens * 1000 + ones * 100 + year;
+    let (length, from_march) = *MONTHS.get(month as usize)?;
+    if day.wrapping_sub(1) >= length || year == 0 {
+        return rare_date(year, month, day);
+    }
+    let years = year - u32::from(month <= 2);
+    let days = years * 1461 / 4 - years / 100 + years / 400 + from_march + day;
+    // `days` is 1 on 0000-03-01, which is 306 days before `Date::MIN`.
+    Some(i64::from(days) + i64::from(Date::MIN.days) - 307)
+}
+
+#[cold]
+fn rare_date(year: u32, month: u32, day: u32) -> Option<i64> {
+    Date::from_ymd(year as i32, month, day).map(|date| date.days.into())
 }
 
 /// Units of `10^-places` seconds from midnight, for `13:05:00` with at most `places` more digits.
