@@ -39,8 +39,8 @@ pub struct Header {
     pub positions: Vec<usize>,
     /// Without a header: every line ends in a delimiter.
     pub trailing_delimiter: bool,
-    /// Lines with text that were passed over in search of the header.
-    pub title_lines: usize,
+    /// The lines above the header, if text among them was passed over in search of it.
+    pub title_lines: u64,
     /// The line after the header, from 1.
     pub data_line: u64,
 }
@@ -106,11 +106,12 @@ pub fn fixed_ends<'a>(line: &'a [u8], widths: &'a [usize]) -> impl Iterator<Item
     })
 }
 
-/// Whether a space follows every delimiter in these records, as in files that were typed.
-pub fn is_padded(block: &Block, text: &[u8], delimiter: &str) -> bool {
-    let later_fields = |record: &Record| block.raw_fields(text, *record, delimiter.len()).skip(1);
-    let mut fields = block.records.iter().flat_map(later_fields).filter(|field| !field.is_empty()).peekable();
-    fields.peek().is_some() && fields.all(|field| field[0] == b' ')
+/// Whether a space follows the delimiter before every bare value in these records, as in files that were typed.
+pub fn is_padded(block: &Block, text: &[u8], dialect: &Dialect) -> bool {
+    let later_fields = |record: &Record| block.raw_fields(text, *record, dialect.delimiter.len()).skip(1);
+    let leads = block.records.iter().flat_map(later_fields).filter_map(|field| field.first().copied());
+    let mut bare = leads.filter(|lead| Some(*lead) != dialect.quote).peekable();
+    bare.peek().is_some() && bare.all(|lead| lead == b' ')
 }
 
 struct Top<'a> {
@@ -166,12 +167,12 @@ impl Top<'_> {
             .filter(|(_, line)| !is_blank(&self.text[line.text.clone()], &blank))
             .take(if expected.skip_rows.is_some() { 1 } else { SEARCHED_LINES });
         let (mut best, mut block) = (None::<Candidate>, Block::default());
-        for (title_lines, (number, line)) in searched.enumerate() {
+        for (passed, (number, line)) in searched.enumerate() {
             let start = line.text.start;
             let mut read = |dialect| self.candidate(&mut block, start, number, dialect, &declared);
             let readings = dialects.iter().rev().filter_map(&mut read);
             match readings.max_by_key(|reading| (reading.found, reading.names.len())) {
-                Some(reading) if reading.found >= needed => return self.accept(reading, &declared, title_lines),
+                Some(reading) if reading.found >= needed => return self.accept(reading, &declared, passed > 0),
                 Some(reading) if best.as_ref().is_none_or(|best| reading.found > best.found) => best = Some(reading),
                 None if best.is_none() && expected.skip_rows.is_some() => break,
                 _ => {}
@@ -212,7 +213,7 @@ impl Top<'_> {
         Some(Candidate { dialect: dialect.clone(), names, found, start, next: block.next, line, next_line })
     }
 
-    fn accept(&self, header: Candidate, declared: &[String], title_lines: usize) -> Result<(Header, usize)> {
+    fn accept(&self, header: Candidate, declared: &[String], titled: bool) -> Result<(Header, usize)> {
         let Candidate { mut dialect, names, .. } = header;
         if header.next - header.start > self.expected.max_record_bytes + 2 {
             return Err(record_too_long(self.expected.max_record_bytes).line(header.line));
@@ -225,9 +226,9 @@ impl Top<'_> {
             if names.len() == 1 {
                 dialect.delimiter.clear();
             }
-            dialect.padded = is_padded(&self.sample(header.start, &dialect), self.text, &dialect.delimiter);
+            dialect.padded = is_padded(&self.sample(header.start, &dialect), self.text, &dialect);
         }
-        let data_line = header.next_line;
+        let (title_lines, data_line) = (if titled { header.line - 1 } else { 0 }, header.next_line);
         Ok((Header { dialect, names, positions, trailing_delimiter: false, title_lines, data_line }, header.next))
     }
 
@@ -304,7 +305,7 @@ impl Top<'_> {
             });
             let trailing_delimiter = fitting == 0 && trailing > 1;
             let score = (if trailing_delimiter { trailing } else { fitting }, count(&|record| record.fields > 1));
-            dialect.padded &= rows > 1 && is_padded(&block, self.text, &dialect.delimiter);
+            dialect.padded &= rows > 1 && is_padded(&block, self.text, &dialect);
             (score, dialect, trailing_delimiter)
         };
         let mut readings: Vec<_> = self.dialects().into_iter().map(read).collect();

@@ -23,7 +23,9 @@ pub struct Cutter {
     position: u64,
     /// Until the first range has been cut.
     first_line: Option<u64>,
-    pub title_lines: usize,
+    /// What the user should hear of, until it is taken.
+    pub warnings: Vec<String>,
+    end_seen: bool,
     done: bool,
 }
 
@@ -43,17 +45,32 @@ impl Cutter {
                 .help("if that is no sign of a failed export, set `allow_empty_files: true`");
             return if settings.allow_empty_files { Ok(None) } else { Err(error) };
         };
-        let (first_line, title_lines, position) = (Some(header.data_line), header.title_lines, stream.offset);
+        let (first_line, position, mut warnings) = (Some(header.data_line), stream.offset, Vec::new());
+        if let lines @ 1.. = header.title_lines {
+            warnings.push(format!("text above the header of {name} was skipped; `skip_rows: {lines}` confirms that"));
+        }
         let mut shape = Shape::new(name, &stream.encoding.name, header, settings);
         let in_order = settings.record_chars.is_some() || matches!(stream.encoding.scheme, Scheme::MultiByte(_));
         // A small file has been read whole by now, unless ranges are smaller still.
         let whole = stream.is_complete() && stream.text().len() <= max_bytes;
         if let Some((file, size)) = file.filter(|_| !in_order && !whole) {
-            shape.data_end = Some(data_end(file, position..size, &shape, settings)?);
+            let (start, last_rows) = last_rows(file, position..size, &shape, settings)?;
+            shape.data_end = Some(start + last_rows.len() as u64);
+            warnings.extend(totals_warning(&last_rows, &shape, settings));
         }
         let range_bytes = max_bytes.min(bytes_for_rows(stream.text(), max_rows)).clamp(1, 64 << 20);
         let context = shape.to_context()?;
-        Ok(Some(Self { shape, context, stream, range_bytes, position, first_line, title_lines, done: false }))
+        Ok(Some(Self {
+            shape,
+            context,
+            stream,
+            range_bytes,
+            position,
+            first_line,
+            warnings,
+            end_seen: false,
+            done: false,
+        }))
     }
 
     pub fn next_range(&mut self, settings: &Settings) -> Result<Option<Range>> {
@@ -63,6 +80,9 @@ impl Cutter {
             None => {
                 let length = self.whole_records(settings)?;
                 let context = [&self.context[..], &self.stream.text()[..length]].concat();
+                if self.stream.is_complete() && !std::mem::replace(&mut self.end_seen, true) {
+                    self.warnings.extend(totals_warning(self.stream.text(), &self.shape, settings));
+                }
                 self.stream.consume(length);
                 Range::new(start, start + length as u64, context)
             }
@@ -83,7 +103,8 @@ impl Cutter {
         self.stream.fill(self.range_bytes)?;
         loop {
             let (text, complete) = (self.stream.text(), self.stream.is_complete());
-            let rows = &text[..trailer_start(text, settings.trailer_rows, &dialect.delimiter).unwrap_or(0)];
+            let rows =
+                &text[..trailer_start(text, settings.trailer_rows.unwrap_or(0), &dialect.delimiter).unwrap_or(0)];
             let mut length = 0;
             loop {
                 block.split(rows, length..self.range_bytes, complete, dialect);
@@ -115,21 +136,44 @@ fn bytes_for_rows(text: &[u8], rows: usize) -> usize {
     usize::try_from(estimate).unwrap_or(usize::MAX).max(64 << 10)
 }
 
-/// Where the rows in the `body` of a file end: before the trailer and a final 0x1A.
-fn data_end(file: &dyn ReadAt, body: std::ops::Range<u64>, shape: &Shape, settings: &Settings) -> Result<u64> {
+/// The last bytes of a file's `body` before the trailer and a final 0x1A, and where they start.
+fn last_rows(
+    file: &dyn ReadAt,
+    body: std::ops::Range<u64>,
+    shape: &Shape,
+    settings: &Settings,
+) -> Result<(u64, Bytes)> {
     let limit = settings.expected.max_record_bytes;
     let mut length = 4096;
     loop {
         let start = body.end.saturating_sub(length as u64).max(body.start);
         let tail = file.read_at(start, body.end.saturating_sub(start) as usize)?;
-        let tail = tail.strip_suffix(&[END_OF_FILE]).unwrap_or(&tail);
-        match trailer_start(tail, settings.trailer_rows, &shape.dialect.delimiter) {
-            Some(trailer) => return Ok(start + trailer as u64),
-            None if start == body.start => return Ok(start),
+        let text = tail.strip_suffix(&[END_OF_FILE]).unwrap_or(&tail);
+        match trailer_start(text, settings.trailer_rows.unwrap_or(0), &shape.dialect.delimiter) {
+            Some(trailer) => return Ok((start, tail.slice(..trailer))),
+            None if start == body.start => return Ok((start, Bytes::new())),
             None if length > limit => return Err(trailer_too_long(limit)),
             None => length *= 2,
         }
     }
+}
+
+/// A row of totals fits its columns' types, so nothing else would notice it.
+fn totals_warning(last_rows: &[u8], shape: &Shape, settings: &Settings) -> Option<String> {
+    const LABELS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"];
+    if settings.trailer_rows.is_some() {
+        return None;
+    }
+    let line = String::from_utf8_lossy(&last_rows[trailer_start(last_rows, 1, &shape.dialect.delimiter)?..]);
+    let words = line.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let (label, rest) = words.split_at(words.find(|c: char| !c.is_alphabetic() && c != ' ')?);
+    let only_figures = rest.contains(|c: char| c.is_ascii_digit()) && !rest.contains(char::is_alphabetic);
+    (only_figures && LABELS.contains(&label.trim_end().to_lowercase().as_str())).then(|| {
+        format!(
+            "the last row of {} looks like totals; `trailer_rows: 1` skips it, and 0 confirms it as data",
+            shape.file
+        )
+    })
 }
 
 fn trailer_too_long(limit: usize) -> Error {

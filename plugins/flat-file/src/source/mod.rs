@@ -20,7 +20,6 @@ use self::properties::{Properties, Settings};
 use self::rows::{RowReader, Scratch};
 use self::shape::Shape;
 use crate::read::archive::Input;
-use crate::read::counted;
 
 const STANDARD_INPUT: &str = "-";
 
@@ -90,19 +89,14 @@ impl Source for FlatFileSource {
 
     fn prime_output(&mut self, output: &mut Output) -> Result<Progress> {
         if let Some(cutter) = &mut self.cutter {
-            match cutter.next_range(&self.settings).map_err(|error| error.file(&cutter.shape.file))? {
+            let range = cutter.next_range(&self.settings).map_err(|error| error.file(&cutter.shape.file))?;
+            cutter.warnings.drain(..).for_each(|warning| self.host.warn(warning));
+            match range {
                 Some(range) => output.send_range(range),
                 None => self.cutter = None,
             }
         } else if let Some(input) = self.inputs.pop_front() {
             self.cutter = self.open(&input)?;
-            if let Some(Cutter { title_lines: lines @ 1.., .. }) = self.cutter {
-                let skipped = counted(lines, "line");
-                self.host.warn(format!(
-                    "skipped {skipped} of text above the header of {}; `skip_rows` confirms it",
-                    input.name
-                ));
-            }
         } else if let Some(path) = self.paths.pop_front() {
             self.inputs = self.list(&path)?.into();
         } else {

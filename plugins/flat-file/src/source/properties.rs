@@ -30,9 +30,9 @@ pub struct Properties {
     header: Option<bool>,
     /// Lines to skip at the top of each file. If unset, those above the header are skipped.
     skip_rows: Option<u32>,
-    /// Lines to skip at the end of each file, not counting blank ones.
-    #[serde(default)]
-    trailer_rows: u32,
+    /// Lines to skip at the end of each file, not counting blank ones. If unset, a last row that
+    /// looks like totals is read with a warning.
+    trailer_rows: Option<u32>,
     /// A name such as `windows-1252` or `utf-16le`, or a code page such as `850`. UTF-8 by default.
     /// A byte order mark overrides it.
     encoding: Option<String>,
@@ -106,7 +106,7 @@ pub struct Settings {
     pub entries: Option<String>,
     /// The length of records that have no line ends.
     pub record_chars: Option<usize>,
-    pub trailer_rows: usize,
+    pub trailer_rows: Option<usize>,
     pub null_values: Vec<String>,
     pub keep_blank_rows: bool,
     pub repeated_header: RepeatedHeader,
@@ -156,7 +156,7 @@ impl Properties {
             encoding,
             compression: self.compression,
             entries: self.entries,
-            trailer_rows: self.trailer_rows as usize,
+            trailer_rows: self.trailer_rows.map(|rows| rows as usize),
             null_values: self.null_values,
             keep_blank_rows: self.keep_blank_rows,
             repeated_header: self.repeated_header,

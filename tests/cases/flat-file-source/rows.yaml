@@ -1,0 +1,190 @@
+about: A bad value fails the flow with its file, line, column and text.
+files:
+  in.csv: "id,item\n1,bolt\n4x,nut\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      columns: {"id": "int32", "item": "string"}
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+expect:
+  exit: 1
+  stderr: ["in.csv", "3", "id", "4x", "not a number"]
+  files:
+    good.out: null
+---
+about: Text after a closing quote is an error of that row, also in a skipped column.
+files:
+  in.csv: "id,item,note\n1,bolt,\n7,pin,\"a\"b\n2,\"nut\" ,\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      columns: {"id": "int32", "item": "string"}
+    on_error: redirect
+    on_truncation: redirect
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+  why: {use: select, from: read.error, with: {columns: [error_line, error_code, error_raw]}}
+  bad: {use: flat-file-destination, from: why, with: {path: bad.out, header: false}}
+expect:
+  files:
+    good.out: "id,item\n1,bolt\n2,nut\n"
+    bad.out: "3,file.quote,\"7,pin,\"\"a\"\"b\"\n"
+---
+about: A quote that never closes fails the flow.
+files:
+  in.csv: "id,item\n1,bolt\n2,\"nut\n3,pin\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      columns: {"id": "int32", "item": "string"}
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+expect:
+  exit: 1
+  stderr: ["never closes"]
+  files:
+    good.out: null
+---
+about: Without a quote character, quotes are text.
+files:
+  in.csv: "id,item\n1,\"bolt\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      quote: "none"
+      columns: {"id": "int32", "item": "string"}
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+expect:
+  files:
+    good.out: "id,item\n1,\"\"\"bolt\"\n"
+---
+about: Another character can be the quote.
+files:
+  in.csv: "id,item\n1,'it''s, ok'\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      quote: "'"
+      columns: {"id": "int32", "item": "string"}
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+expect:
+  files:
+    good.out: "id,item\n1,\"it's, ok\"\n"
+---
+about: A record past the limit is refused.
+files:
+  in.csv: "id,item\n1,bolt\n2,nnnnnnnnnnnnnnnnnnnnnnnnnnnnnnnnnnnnnnnn\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      max_record_bytes: 32
+      columns: {"id": "int32", "item": "string"}
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+expect:
+  exit: 1
+  stderr: ["longer than 32 bytes", "max_record_bytes"]
+  files:
+    good.out: null
+---
+about: Trailer rows are counted from the last line that is not blank.
+files:
+  in.csv: "id,item\n1,bolt\n2,nut\nTotal,\"2\n\nEnd of report\n,\n\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      trailer_rows: 2
+      columns: {"id": "int32", "item": "string"}
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+expect:
+  files:
+    good.out: "id,item\n1,bolt\n2,nut\n"
+---
+about: A last row that looks like totals earns a warning.
+files:
+  in.csv: "item,id\nbolt,1\nTotal,1\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      columns: {"id": "int32", "item": "string"}
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+expect:
+  stderr: ["looks like totals", "trailer_rows"]
+  files:
+    good.out: "id,item\n1,bolt\n1,Total\n"
+---
+about: Blank rows can be kept, as rows of NULL.
+files:
+  in.csv: "id,item\n\n1,bolt\n,\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      keep_blank_rows: true
+      columns: {"id": "int32", "item": "string"}
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+expect:
+  files:
+    good.out: "id,item\n,\n1,bolt\n,\n"
+---
+about: A NULL marker in quotes is text in a string column and NULL in others.
+files:
+  in.csv: "id,item\n\"NA\",\"NA\"\n1,NA\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      null_values: ["NA"]
+      columns: {"id": "int32", "item": "string"}
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+expect:
+  files:
+    good.out: "id,item\n,NA\n1,\n"
+---
+about: Ignored errors leave NULL, and ignored truncations the cut value.
+files:
+  in.csv: "id,item\nx,bolt\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      columns: {"id": "int32", "item": "string(2)"}
+    on_error: ignore
+    on_truncation: ignore
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+expect:
+  files:
+    good.out: "id,item\n,bo\n"
+---
+about: Mistakes in the properties are all reported.
+files:
+  in.csv: "id,item\n1,bolt\n2,nut\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: "in.csv"
+      encoding: "klingon"
+      columns: {"id": {"type": "int32", "width": 3}, "day": {"type": "date", "format": "dd/MM/yyyy"}}
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+expect:
+  exit: 5
+  stderr: ["`width` needs", "no % directive", "no encoding `klingon`"]
+  files:
+    good.out: null
