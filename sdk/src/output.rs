@@ -11,16 +11,7 @@ pub struct Batch(contract::Batch);
 
 impl From<Buffer> for Batch {
     fn from(buffer: Buffer) -> Self {
-        let lines = Column::nulls(DataType::UInt64, 0);
-        Self(contract::Batch {
-            output: 0,
-            buffer,
-            errors: Vec::new(),
-            file: None,
-            lines,
-            skipped: 0,
-            position: Bytes::new(),
-        })
+        Self(buffer.into())
     }
 }
 

@@ -143,12 +143,12 @@ impl Rows {
         let selection = |sent| match sent {
             Some(Sent::All) => Selection::All,
             Some(Sent::Rows(sent)) => ascending(sent).into(),
-            None => Vec::new().into(),
+            None => Selection::default(),
         };
         Outcome {
             computed: Buffer::new(rows, computed.into_iter().zip(&shape.computed).map(column).collect()),
             selections: sent.into_iter().map(selection).collect(),
-            dropped: discarded.len() as u32,
+            dropped: discarded.into(),
             errors,
         }
     }

@@ -33,6 +33,18 @@ pub mod wit {
     });
 }
 
+impl Abilities {
+    pub const NONE: Self = Self {
+        asynchronous: false,
+        blocking: false,
+        stateless: false,
+        mergeable: false,
+        splittable: false,
+        resumable: false,
+        encodes: false,
+    };
+}
+
 /// One instance of a component, on either side of any transport.
 pub trait Instance: Send {
     fn call(&mut self, call: Call) -> Result<Reply, Box<Error>>;

@@ -89,7 +89,7 @@ pub struct Outcome {
     #[serde(with = "attached")]
     pub computed: Buffer,
     pub selections: Vec<Selection>,
-    pub dropped: u32,
+    pub dropped: Selection,
     pub errors: Vec<RowError>,
 }
 
@@ -98,6 +98,12 @@ pub enum Selection {
     All,
     /// A `uint32` column.
     Rows(#[serde(with = "attached")] Column),
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        Vec::new().into()
+    }
 }
 
 impl From<Vec<u32>> for Selection {
@@ -119,6 +125,13 @@ pub struct Batch {
     pub skipped: u32,
     #[serde(with = "attached")]
     pub position: Bytes,
+}
+
+impl From<Buffer> for Batch {
+    fn from(buffer: Buffer) -> Self {
+        let lines = Column::nulls(penstock_columns::DataType::UInt64, 0);
+        Self { output: 0, buffer, errors: Vec::new(), file: None, lines, skipped: 0, position: Bytes::new() }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

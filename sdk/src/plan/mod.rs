@@ -29,15 +29,7 @@ pub struct Plan {
 
 impl Plan {
     pub(crate) fn new(request: Request, host: Host) -> Self {
-        let abilities = Abilities {
-            asynchronous: false,
-            blocking: false,
-            stateless: false,
-            mergeable: false,
-            splittable: false,
-            resumable: false,
-            encodes: false,
-        };
+        let abilities = Abilities::NONE;
         let inputs = request.inputs.iter().map(Input::new).collect();
         Self { request, host, inputs, computed: Vec::new(), outputs: Vec::new(), abilities, problems: Vec::new() }
     }

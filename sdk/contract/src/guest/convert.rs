@@ -53,7 +53,7 @@ pub(super) fn outcome_out(outcome: Outcome) -> wire::Outcome {
     wire::Outcome {
         computed: buffer_out(outcome.computed),
         selections: outcome.selections.into_iter().map(selection).collect(),
-        dropped: outcome.dropped,
+        dropped: selection(outcome.dropped),
         errors: outcome.errors,
     }
 }

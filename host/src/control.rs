@@ -1,0 +1,101 @@
+//! Stopping a run, and finding the component that will not stop.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+/// After a failure, how long a flow has to write the rejects it holds before it is told to stop.
+const DRAIN_PERIOD: Duration = Duration::from_secs(2);
+/// How long a component has to stop once told.
+const GRACE_PERIOD: Duration = Duration::from_secs(5);
+
+/// A handle on a run, for another thread.
+#[derive(Clone, Default)]
+pub struct Control(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    cancelled_at: OnceLock<Instant>,
+    activities: Mutex<Vec<Weak<Activity>>>,
+}
+
+impl Control {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Asks the run to stop. Its destinations abort, and its status is `Cancelled`.
+    pub fn cancel(&self) {
+        self.0.cancelled_at.get_or_init(Instant::now);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.cancelled_at.get().is_some()
+    }
+
+    /// A component that was told to stop some seconds ago and is still in a call. A guest is stopped by
+    /// force, but native code can only be asked, so all that is left is to end the process.
+    pub fn stuck_component(&self) -> Option<String> {
+        let activities = self.0.activities.lock();
+        let is_stuck = |activity: &Arc<Activity>| activity.calls.load(Ordering::Relaxed) > 0 && activity.stop.overdue();
+        activities.iter().filter_map(Weak::upgrade).find(is_stuck).map(|activity| activity.component.clone())
+    }
+}
+
+/// Whether one flow should stop.
+pub(crate) struct Stop {
+    control: Control,
+    failed_at: OnceLock<Instant>,
+}
+
+impl Stop {
+    pub fn new(control: &Control) -> Arc<Self> {
+        control.0.activities.lock().retain(|activity| activity.strong_count() > 0);
+        Arc::new(Self { control: control.clone(), failed_at: OnceLock::new() })
+    }
+
+    pub fn note_failure(&self) {
+        self.failed_at.get_or_init(Instant::now);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.control.is_cancelled()
+    }
+
+    fn asked_at(&self) -> Option<Instant> {
+        let after_failure = self.failed_at.get().map(|failed| *failed + DRAIN_PERIOD);
+        self.control.0.cancelled_at.get().copied().into_iter().chain(after_failure).min()
+    }
+
+    pub fn is_asked(&self) -> bool {
+        self.asked_at().is_some_and(|asked| asked <= Instant::now())
+    }
+
+    fn overdue(&self) -> bool {
+        self.asked_at().is_some_and(|asked| asked + GRACE_PERIOD <= Instant::now())
+    }
+
+    pub fn watch(self: &Arc<Self>, component: &str) -> Arc<Activity> {
+        let activity = Arc::new(Activity { component: component.into(), calls: AtomicUsize::new(0), stop: self.clone() });
+        self.control.0.activities.lock().push(Arc::downgrade(&activity));
+        activity
+    }
+}
+
+/// How many calls into one node are under way.
+pub(crate) struct Activity {
+    component: String,
+    calls: AtomicUsize,
+    stop: Arc<Stop>,
+}
+
+impl Activity {
+    pub fn during<T>(&self, call: impl FnOnce() -> T) -> T {
+        self.calls.fetch_add(1, Ordering::Relaxed);
+        let result = call();
+        self.calls.fetch_sub(1, Ordering::Relaxed);
+        result
+    }
+}

@@ -1,0 +1,112 @@
+//! Putting a source's turns back in order: confirming where ranges start, counting lines, filling buffers.
+
+use parking_lot::{Condvar, Mutex};
+use penstock_contract::{Batch, Call, Error, Extent, Next, Produced, Range, Reply, expect_reply};
+
+use super::carry::Carrier;
+use super::chunk::Chunk;
+use super::stage::Stage;
+use crate::diagnostic::Problem;
+use crate::flow::graph::{Port, Sizes};
+use crate::services::stopped;
+
+/// Lets one source's turns, read in parallel, pass one by one.
+#[derive(Default)]
+pub(super) struct Turnstile {
+    place: Mutex<Place>,
+    moved: Condvar,
+}
+
+#[derive(Default)]
+struct Place {
+    turn: u64,
+    /// A turn that failed. Those after it cannot know where they start.
+    failed: Option<u64>,
+    /// Where the last range ended, and how many lines lie before that.
+    end: u64,
+    line: Option<u64>,
+    /// Rows that do not yet fill a buffer, for each output.
+    unfilled: Vec<Vec<Chunk>>,
+}
+
+type Read = Result<(Vec<Batch>, Extent), Box<Error>>;
+
+impl Turnstile {
+    pub fn abandon(&self, turn: u64) {
+        let mut place = self.place.lock();
+        place.failed = place.failed.into_iter().chain([turn]).min();
+        self.moved.notify_all();
+    }
+
+    /// Reads the turn's range, if it has one, and carries its rows.
+    pub fn pass(&self, stage: &Stage<'_>, node: usize, turn: u64, produced: Produced, sizes: Sizes, carrier: &mut Carrier<'_>) -> Result<(), Problem> {
+        let read = |range: &Range| expect_reply!(stage.call_any(Call::ReadRange(range.clone())), Reply::Read(batches, extent) => (batches, extent));
+        let guessed: Option<(Read, Range)> = produced.range.map(|range| (read(&range), range));
+
+        let mut place = self.place.lock();
+        self.moved.wait_while(&mut place, |place| place.turn < turn && place.failed.is_none_or(|failed| failed > turn));
+        if place.turn < turn {
+            return Err(stage.problem(stopped()));
+        }
+        let mut batches: Vec<(Batch, u64)> = produced.batches.into_iter().map(|batch| (batch, 0)).collect();
+        if let Some((guess, range)) = guessed {
+            let base = range.first_line.or(place.line).unwrap_or(1);
+            let (read, extent) = confirm(guess, range, place.end, read).map_err(|mut error| {
+                error.line = error.line.map(|line| line.saturating_add(base));
+                stage.problem(error)
+            })?;
+            (place.end, place.line) = (extent.end, Some(base.saturating_add(extent.lines)));
+            batches.extend(read.into_iter().map(|batch| (batch, base)));
+        }
+        let mut admit = |(batch, base)| carrier.admit(node, batch, base);
+        let chunks: Vec<(Port, Chunk)>;
+        if sizes.fill {
+            let admitted = batches.into_iter().map(admit).collect::<Result<Vec<_>, _>>()?;
+            chunks = place.fill(node, admitted, sizes, produced.next == Next::Done);
+            self.leave(place);
+        } else {
+            self.leave(place);
+            chunks = batches.into_iter().map(&mut admit).collect::<Result<_, _>>()?;
+        }
+        chunks.iter().try_for_each(|(output, chunk)| carrier.carry(*output, chunk))
+    }
+
+    fn leave(&self, mut place: parking_lot::MutexGuard<'_, Place>) {
+        place.turn += 1;
+        self.moved.notify_all();
+    }
+}
+
+/// Keeps what was read if it started where the range before ended, and otherwise reads again from there.
+fn confirm(guess: Read, range: Range, start: u64, read: impl Fn(&Range) -> Read) -> Read {
+    match guess {
+        guess if range.exact => guess,
+        Ok((batches, extent)) if extent.start == start => Ok((batches, extent)),
+        _ if start >= range.end => Ok((Vec::new(), Extent { start, end: start, lines: 0 })),
+        _ => read(&Range { start, exact: true, ..range }),
+    }
+}
+
+impl Place {
+    /// Joins and cuts buffers to exactly `max_rows`, holding back the remainder until the `last` turn.
+    fn fill(&mut self, node: usize, chunks: Vec<(Port, Chunk)>, sizes: Sizes, last: bool) -> Vec<(Port, Chunk)> {
+        let mut filled = Vec::new();
+        for (output, chunk) in chunks {
+            self.unfilled.resize_with(self.unfilled.len().max(output.index + 1), Vec::new);
+            let unfilled = &mut self.unfilled[output.index];
+            let mut start = 0;
+            while start < chunk.rows() {
+                let room = sizes.max_rows - unfilled.iter().map(Chunk::rows).sum::<usize>();
+                let end = chunk.rows().min(start + room);
+                unfilled.push(chunk.slice(start..end));
+                if end - start == room || unfilled.iter().map(|chunk| chunk.buffer.size()).sum::<usize>() >= sizes.max_bytes {
+                    filled.push((output, Chunk::concat(std::mem::take(unfilled))));
+                }
+                start = end;
+            }
+        }
+        let rest = self.unfilled.iter_mut().enumerate().filter(|(_, unfilled)| last && !unfilled.is_empty());
+        filled.extend(rest.map(|(index, unfilled)| (Port { node, index }, Chunk::concat(std::mem::take(unfilled)))));
+        filled
+    }
+}

@@ -1,0 +1,61 @@
+//! Compiling a guest once, and keeping the machine code in the user's cache folder.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+use wasmtime::Engine;
+use wasmtime::component::Component;
+
+use super::explain;
+
+const MODULE_HEADER: &[u8] = b"\0asm\x01\0\0\0";
+
+/// A cache that cannot be read or written only costs time.
+pub(super) fn compile(engine: &Engine, wasm: &[u8]) -> Result<Component, String> {
+    if !wasm.starts_with(&MODULE_HEADER[..4]) {
+        return Err("it is not WebAssembly".into());
+    }
+    let entry = entry_path(engine, wasm);
+    if let Some(component) = entry.as_deref().and_then(|entry| read(engine, entry)) {
+        return Ok(component);
+    }
+    let component = match wasm.starts_with(MODULE_HEADER) {
+        true => Component::from_binary(engine, &wrap(wasm)?),
+        false => Component::from_binary(engine, wasm),
+    }
+    .map_err(explain)?;
+    entry.and_then(|entry| write(&entry, &component));
+    Ok(component)
+}
+
+/// Cargo makes a core module with the contract embedded, and needs no further tool to be loadable.
+fn wrap(module: &[u8]) -> Result<Vec<u8>, String> {
+    let encoder = wit_component::ComponentEncoder::default().validate(true).module(module);
+    encoder.and_then(|mut encoder| encoder.encode()).map_err(explain)
+}
+
+fn entry_path(engine: &Engine, wasm: &[u8]) -> Option<PathBuf> {
+    let mut compiler = DefaultHasher::new();
+    engine.precompile_compatibility_hash().hash(&mut compiler);
+    Some(dirs::cache_dir()?.join("penstock/compiled").join(format!("{:x}-{:016x}", Sha256::digest(wasm), compiler.finish())))
+}
+
+/// An entry is the code's SHA-256 and then the code, so that a damaged one is never run.
+#[allow(unsafe_code)]
+fn read(engine: &Engine, entry: &Path) -> Option<Component> {
+    let bytes = std::fs::read(entry).ok()?;
+    let (_, code) = bytes.split_first_chunk::<32>().filter(|(digest, code)| Sha256::digest(code)[..] == digest[..])?;
+    // SAFETY: these are, whole, the bytes that `write` got from wasmtime, kept where only this user can write.
+    unsafe { Component::deserialize(engine, code) }.ok()
+}
+
+fn write(entry: &Path, component: &Component) -> Option<()> {
+    let (folder, code) = (entry.parent()?, component.serialize().ok()?);
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).ok()?;
+    let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
+    file.write_all(&Sha256::digest(&code)).and_then(|()| file.write_all(&code)).ok()?;
+    file.persist(entry).ok().map(drop)
+}

@@ -1,0 +1,124 @@
+//! What a guest can reach: the host's services, and memory up to its limit.
+
+use std::sync::Arc;
+
+use penstock_contract::{HostCall, HostReply, Services, expect_reply};
+use wasmtime::{ResourceLimiter, UpdateDeadline, format_err};
+
+use super::bindings::penstock::plugin::{host, types as wire};
+use super::convert::{column_in, column_out, recast};
+use super::{Limits, TICK};
+
+/// How long a guest may go on once its flow is stopping: enough to abort and release.
+const TICKS_TO_STOP: u32 = 30;
+const MAX_TABLE_ENTRIES: usize = 1 << 20;
+
+/// Why a guest was stopped, as the user should hear it.
+pub(super) enum Fault {
+    Panic(String),
+    Memory,
+    Time,
+    Stopped,
+}
+
+pub(super) struct State {
+    services: Arc<dyn Services>,
+    pub limits: Limits,
+    memory_bytes: u64,
+    /// Ticks at which the guest's own code was running in this call. Waiting for the host is free.
+    pub ticks: u32,
+    pub fault: Option<Fault>,
+}
+
+impl State {
+    pub fn new(services: Arc<dyn Services>, limits: Limits) -> Self {
+        Self { services, limits, memory_bytes: 0, ticks: 0, fault: None }
+    }
+
+    pub fn on_tick(&mut self) -> wasmtime::Result<UpdateDeadline> {
+        self.ticks += 1;
+        if TICK * self.ticks > self.limits.time_per_call {
+            return Err(self.stop(Fault::Time));
+        }
+        if self.ticks > TICKS_TO_STOP && host::Host::stopping(self) {
+            return Err(self.stop(Fault::Stopped));
+        }
+        Ok(UpdateDeadline::Continue(1))
+    }
+
+    fn stop(&mut self, fault: Fault) -> wasmtime::Error {
+        self.fault = Some(fault);
+        format_err!("stopped by the host")
+    }
+}
+
+impl ResourceLimiter for State {
+    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        // Added up, since a component may have several memories.
+        self.memory_bytes += desired.saturating_sub(current) as u64;
+        if self.memory_bytes > self.limits.memory_bytes { Err(self.stop(Fault::Memory)) } else { Ok(true) }
+    }
+
+    fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(desired <= MAX_TABLE_ENTRIES)
+    }
+
+    fn tables(&self) -> usize {
+        32
+    }
+}
+
+macro_rules! ask {
+    ($state:expr, $call:expr, $pattern:pat => $value:expr) => {
+        expect_reply!($state.services.call($call), $pattern => $value).map_err(recast::<wire::Error>)
+    };
+}
+
+impl wire::Host for State {}
+
+impl host::Host for State {
+    fn variable(&mut self, name: String) -> Result<wire::Column, wire::Error> {
+        ask!(self, HostCall::Variable(name), HostReply::Value(value) => column_out(&value))
+    }
+
+    fn set_variable(&mut self, name: String, value: wire::Column) -> Result<(), wire::Error> {
+        let value = column_in(value).map_err(recast::<wire::Error>)?;
+        ask!(self, HostCall::SetVariable(name, value), HostReply::Done => ())
+    }
+
+    fn log(&mut self, level: wire::Level, message: String) {
+        self.services.call(HostCall::Log(recast(level), message)).ok();
+    }
+
+    fn stopping(&mut self) -> bool {
+        matches!(self.services.call(HostCall::Stopping), Ok(HostReply::Stopping(true)))
+    }
+
+    fn panicked(&mut self, message: String) {
+        self.fault = Some(Fault::Panic(message));
+    }
+
+    fn find_files(&mut self, pattern: String) -> Result<Vec<String>, wire::Error> {
+        ask!(self, HostCall::FindFiles(pattern), HostReply::Paths(paths) => paths)
+    }
+
+    fn open_file(&mut self, path: String) -> Result<wire::File, wire::Error> {
+        ask!(self, HostCall::OpenFile(path), HostReply::File(file) => recast(file))
+    }
+
+    fn read_file(&mut self, handle: u32, offset: u64, length: u32) -> Result<Vec<u8>, wire::Error> {
+        ask!(self, HostCall::ReadFile { handle, offset, length }, HostReply::Bytes(bytes) => bytes.into())
+    }
+
+    fn close_file(&mut self, handle: u32) {
+        self.services.call(HostCall::CloseFile(handle)).ok();
+    }
+
+    fn create_file(&mut self, path: String, if_exists: wire::IfExists, keep_on_failure: bool) -> Result<wire::File, wire::Error> {
+        ask!(self, HostCall::CreateFile { path, if_exists: recast(if_exists), keep_on_failure }, HostReply::File(file) => recast(file))
+    }
+
+    fn write_file(&mut self, handle: u32, bytes: Vec<u8>) -> Result<(), wire::Error> {
+        ask!(self, HostCall::WriteFile(handle, bytes.into()), HostReply::Done => ())
+    }
+}

@@ -1,0 +1,92 @@
+//! What a run did. Serialised, this is the file of `--report`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::Diagnostic;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    Success,
+    Failure,
+    Cancelled,
+    /// A task that did not start, because one that it waits for did not succeed.
+    Skipped,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of this format.
+    pub penstock_report: u32,
+    pub package: String,
+    pub status: Status,
+    pub duration_ms: f64,
+    /// The package's own variables, in canonical text; `None` for NULL.
+    pub variables: BTreeMap<String, Option<String>>,
+    pub tasks: BTreeMap<String, TaskReport>,
+    pub errors: Vec<Diagnostic>,
+}
+
+impl Report {
+    pub(crate) fn new(package: &str, status: Status) -> Self {
+        let (variables, tasks, errors) = Default::default();
+        Self { penstock_report: 1, package: package.into(), status, duration_ms: 0.0, variables, tasks, errors }
+    }
+
+    /// The report of a run that could not start.
+    pub fn refused(package: &str, errors: &crate::Diagnostics) -> Self {
+        Self { errors: errors.iter().cloned().collect(), ..Self::new(package, Status::Failure) }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TaskReport {
+    pub result: Status,
+    pub duration_ms: f64,
+    /// Upstream first.
+    pub nodes: Vec<NodeReport>,
+    pub paths: Vec<PathReport>,
+}
+
+impl TaskReport {
+    pub(crate) fn new(result: Status) -> Self {
+        Self { result, duration_ms: 0.0, nodes: Vec::new(), paths: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct NodeReport {
+    pub name: String,
+    /// Rows that came in or, for a source, were read; rejected ones included.
+    pub rows: u64,
+    /// Sent to the error output.
+    pub rejected: u64,
+    /// Let through with an error or a truncation.
+    pub ignored: u64,
+    /// Left out by the component on purpose.
+    pub dropped: u64,
+    /// Blank records that a source passed over.
+    pub skipped: u64,
+    /// Time in the component, added up over the threads.
+    pub busy_ms: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PathReport {
+    /// `node.output`.
+    pub from: String,
+    /// The node that reads it; `None` if its rows are counted and dropped.
+    pub to: Option<String>,
+    pub rows: u64,
+}
+
+pub(crate) fn milliseconds(duration: std::time::Duration) -> f64 {
+    duration.as_micros() as f64 / 1000.0
+}
