@@ -1,8 +1,9 @@
 //! Delimited and fixed-width text files.
 
+mod destination;
 mod encoding;
 mod options;
 mod read;
 mod source;
 
-penstock_sdk::export_plugin!(source::FlatFileSource);
+penstock_sdk::export_plugin!(source::FlatFileSource, destination::FlatFileDestination);
