@@ -78,7 +78,8 @@ impl Stop {
     }
 
     pub fn watch(self: &Arc<Self>, component: &str) -> Arc<Activity> {
-        let activity = Arc::new(Activity { component: component.into(), calls: AtomicUsize::new(0), stop: self.clone() });
+        let activity =
+            Arc::new(Activity { component: component.into(), calls: AtomicUsize::new(0), stop: self.clone() });
         self.control.0.activities.lock().push(Arc::downgrade(&activity));
         activity
     }

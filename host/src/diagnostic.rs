@@ -139,7 +139,9 @@ pub(crate) struct Printable<'a>(pub &'a str);
 
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_debug()) } else { f.write_char(c) })
+        self.0
+            .chars()
+            .try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_debug()) } else { f.write_char(c) })
     }
 }
 
@@ -157,8 +159,13 @@ impl fmt::Display for Diagnostic {
             (file, None) => file.clone(),
         };
         let value = self.value.as_ref().map(|value| format!("\"{value}\""));
-        let fields =
-            [("component:", &self.component), ("file:", &place), ("column:", &self.column), ("value:", &value), ("next:", &self.help)];
+        let fields = [
+            ("component:", &self.component),
+            ("file:", &place),
+            ("column:", &self.column),
+            ("value:", &value),
+            ("next:", &self.help),
+        ];
         for (label, text) in fields {
             if let Some(text) = text {
                 write!(f, "\n  {label:<10} {}", Printable(text))?;

@@ -19,7 +19,10 @@ pub(crate) struct Clock {
 impl Clock {
     pub fn read() -> Self {
         let now = jiff::Timestamp::now();
-        Self { now: Timestamp::from_micros(now.as_microsecond()), zone_offset: jiff::tz::TimeZone::system().to_offset(now).seconds() }
+        Self {
+            now: Timestamp::from_micros(now.as_microsecond()),
+            zone_offset: jiff::tz::TimeZone::system().to_offset(now).seconds(),
+        }
     }
 }
 
@@ -64,11 +67,20 @@ pub struct Evaluated {
 
 /// Evaluates an expression that uses no columns or variables.
 pub fn evaluate(expression: &str) -> Result<Evaluated, Diagnostics> {
-    let environment = Environment { variables: &Scope::default(), clock: Clock::read(), variables_may_change: false, saw_unsettled: false.into() };
+    let environment = Environment {
+        variables: &Scope::default(),
+        clock: Clock::read(),
+        variables_may_change: false,
+        saw_unsettled: false.into(),
+    };
     let value = penstock_expr::evaluate(expression, &environment).map_err(|error| {
         let before = error.offset.and_then(|offset| expression.get(..offset)).unwrap_or("");
         let (line, column) = (before.split('\n').count(), before.chars().rev().take_while(|c| *c != '\n').count() + 1);
-        expression_problem(error).at(&Location { source: Arc::new(Source { name: "expression".into(), text: expression.into() }), line, column })
+        expression_problem(error).at(&Location {
+            source: Arc::new(Source { name: "expression".into(), text: expression.into() }),
+            line,
+            column,
+        })
     })?;
     Ok(Evaluated { type_name: value.type_name(), text: value.text() })
 }

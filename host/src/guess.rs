@@ -20,16 +20,24 @@ pub fn guess(plugins: &Plugins, path: &str) -> Result<String, Diagnostics> {
         let services = NodeServices::new(&world, component.name(), Reach::of(component, &path.into()));
         let reply = component.create(services).and_then(|mut instance| instance.call(Call::Guess(path.into())));
         match expect_reply!(reply, Reply::Guessed(guessed) => guessed) {
-            Ok(Some(guessed)) if best.as_ref().is_none_or(|(_, best)| guessed.confidence > best.confidence) => best = Some((component, guessed)),
+            Ok(Some(guessed)) if best.as_ref().is_none_or(|(_, best)| guessed.confidence > best.confidence) => {
+                best = Some((component, guessed))
+            }
             Ok(_) => {}
             Err(error) => failure = failure.or(Some(Diagnostic::from_plugin(*error))),
         }
     }
     let unknown = || problem("guess.unknown", format!("no source recognises the format of {path}"));
     let (component, guessed) = best.ok_or_else(|| failure.unwrap_or_else(unknown))?;
-    let properties: Json = serde_json::from_str(&guessed.properties)
-        .map_err(|error| problem("plugin.contract", format!("`{}` guessed something other than JSON: {error}", component.name())))?;
+    let properties: Json = serde_json::from_str(&guessed.properties).map_err(|error| {
+        problem("plugin.contract", format!("`{}` guessed something other than JSON: {error}", component.name()))
+    })?;
     let mut node: String = guessed.notes.iter().map(|note| format!("# {}\n", Printable(note))).collect();
-    yaml::write_map(&mut node, &Map::from_iter([("use".into(), json!(component.name())), ("with".into(), properties)]), 0, 2);
+    yaml::write_map(
+        &mut node,
+        &Map::from_iter([("use".into(), json!(component.name())), ("with".into(), properties)]),
+        0,
+        2,
+    );
     Ok(node)
 }

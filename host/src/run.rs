@@ -70,7 +70,11 @@ impl<'a> Run<'a> {
         let offline = offline || !bound.unset.is_empty();
         let plans = self.plan_all(&bound, offline)?;
         let postponed = plans.into_iter().flat_map(|planned| planned.postponed);
-        bound.unset.into_iter().chain(postponed).for_each(|problem| (self.listener)(Event::Diagnostic(&problem.warning())));
+        bound
+            .unset
+            .into_iter()
+            .chain(postponed)
+            .for_each(|problem| (self.listener)(Event::Diagnostic(&problem.warning())));
         Ok(())
     }
 
@@ -84,7 +88,8 @@ impl<'a> Run<'a> {
         let describe = |(task, planned): (&TaskSpec, &Planned)| match &planned.flow {
             Some((flow, _)) => flow::explain(flow),
             None => {
-                let reasons = bound.unset.iter().chain(&planned.postponed).map(|reason| format!("  {}\n", reason.message));
+                let reasons =
+                    bound.unset.iter().chain(&planned.postponed).map(|reason| format!("  {}\n", reason.message));
                 format!("task {} cannot be planned yet\n{}", task.name, reasons.collect::<String>())
             }
         };
@@ -101,7 +106,9 @@ impl<'a> Run<'a> {
         let errors = Mutex::new(Vec::new());
         // As in SSIS: some tasks wait more than they compute.
         let at_once = self.threads + 2;
-        let tasks = tasks::run_all(&self.package.tasks, at_once, &self.control, |task| self.run_task(task, &bound.scope, &errors));
+        let tasks = tasks::run_all(&self.package.tasks, at_once, &self.control, |task| {
+            self.run_task(task, &bound.scope, &errors)
+        });
         let status = match tasks.iter().any(|task| task.result == Status::Failure) {
             false if tasks.iter().all(|task| task.result == Status::Success) => Status::Success,
             _ if self.control.is_cancelled() => Status::Cancelled,
@@ -143,15 +150,22 @@ impl<'a> Run<'a> {
 
     /// Plans every task as things stand before the run.
     fn plan_all(&self, bound: &Bound, offline: bool) -> Result<Vec<Planned>, Diagnostics> {
-        let mut plans: Vec<Planned> = self.package.tasks.iter().map(|task| self.plan(task, &bound.scope, offline, !task.after.is_empty())).collect();
+        let mut plans: Vec<Planned> = self
+            .package
+            .tasks
+            .iter()
+            .map(|task| self.plan(task, &bound.scope, offline, !task.after.is_empty()))
+            .collect();
         let known = self.package.problems.iter().chain(&bound.invalid).cloned();
-        let problems: Vec<Problem> = known.chain(plans.iter_mut().flat_map(|planned| planned.problems.drain(..))).collect();
+        let problems: Vec<Problem> =
+            known.chain(plans.iter_mut().flat_map(|planned| planned.problems.drain(..))).collect();
         if problems.is_empty() { Ok(plans) } else { Err(Diagnostics::new(problems)) }
     }
 
     fn bind(&self) -> Bound {
         let declared = &self.package.parameters;
-        let (mut values, mut named, mut invalid) = (vec![None; declared.len()], vec![false; declared.len()], Vec::new());
+        let (mut values, mut named, mut invalid) =
+            (vec![None; declared.len()], vec![false; declared.len()], Vec::new());
         for (name, text) in &self.parameters {
             let Some(position) = declared.iter().position(|parameter| parameter.name == *name) else {
                 let unknown = problem("parameter.unknown", format!("the package has no parameter `{name}`"));
@@ -160,12 +174,16 @@ impl<'a> Run<'a> {
             };
             let parameter = &declared[position];
             named[position] = true;
-            values[position] = read_value(name, parameter.data_type, text).map_err(|problem| invalid.push(problem.at(&parameter.at))).ok();
+            values[position] = read_value(name, parameter.data_type, text)
+                .map_err(|problem| invalid.push(problem.at(&parameter.at)))
+                .ok();
         }
         let unset = (declared.iter().zip(named).filter(|(parameter, named)| !named && parameter.value.is_none()))
             .map(|(parameter, _)| {
                 let unset = problem("parameter.unset", format!("the parameter `{}` has no value", parameter.name));
-                unset.at(&parameter.at).help(format!("give it one with --param {}=VALUE, or a `default`", parameter.name))
+                unset
+                    .at(&parameter.at)
+                    .help(format!("give it one with --param {}=VALUE, or a `default`", parameter.name))
             })
             .collect();
         Bound { scope: Scope::of_parameters(declared, values).with_variables(&self.package.variables), invalid, unset }

@@ -71,7 +71,7 @@ pub use penstock_expr as expr;
 /// Doc comments become the properties' documentation, and `#[serde(…)]` attributes apply.
 pub use penstock_macros::properties;
 pub use plan::{Input, InputColumn, NewColumn, OutputId, Plan};
-pub use property::{ColumnList, Expression, Map, NoProperties, TypeName};
+pub use property::{ColumnList, Expression, Map, NoProperties, ShortForm, Shortened, TypeName};
 pub use rows::{Row, Rows};
 pub use {schemars, serde, serde_json};
 

@@ -1,11 +1,15 @@
 //! Types for properties that many components have.
 
 use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
 use std::ops::Deref;
 
 use penstock_columns::DataType;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::Deserialize;
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use crate::properties;
 
@@ -32,6 +36,7 @@ impl TryFrom<String> for TypeName {
 /// An expression over a row's columns, which the component compiles. Knowing that it is one, the
 /// host explains the ways that YAML can change it.
 #[derive(Clone, Debug, Deserialize)]
+#[serde(transparent)]
 pub struct Expression(String);
 
 impl Deref for Expression {
@@ -84,5 +89,51 @@ impl ColumnList {
     /// Each column's new name and its existing one.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
         self.0.iter().map(|(new, existing)| (new.as_str(), existing.as_str()))
+    }
+}
+
+/// A map of settings that may also be written as just its main one: `date` for `{type: date}`.
+pub trait ShortForm {
+    /// The main setting, which is written as text.
+    type Text: DeserializeOwned + JsonSchema;
+
+    fn from_text(text: Self::Text) -> Self;
+}
+
+/// A `T` that was written in full or in its [`ShortForm`].
+pub struct Shortened<T>(pub T);
+
+impl<T: ShortForm + JsonSchema> JsonSchema for Shortened<T> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("Shortened{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": [generator.subschema_for::<T::Text>(), generator.subschema_for::<T>()]})
+    }
+}
+
+// Serde's own untagged form would hide what is wrong inside the map.
+impl<'de, T: ShortForm + Deserialize<'de>> Deserialize<'de> for Shortened<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct TextOrMap<T>(PhantomData<T>);
+
+        impl<'de, T: ShortForm + Deserialize<'de>> Visitor<'de> for TextOrMap<T> {
+            type Value = T;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("text, or a map of settings")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+                T::Text::deserialize(StrDeserializer::new(text)).map(T::from_text)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+
+        deserializer.deserialize_any(TextOrMap(PhantomData)).map(Self)
     }
 }

@@ -10,18 +10,26 @@ use crate::folder::{Folder, package};
 
 /// The stock plugins with the example and the fixtures: linked, then native, then sandboxed.
 fn runtimes() -> [Plugins; 3] {
-    [(None, Runtime::Linked), (Some(Form::Native), Runtime::Native), (Some(Form::Wasm), Runtime::Wasm)].map(|(form, runtime)| {
-        let mut plugins = Plugins::new();
-        let stock = [&penstock_flat_file::PLUGIN, &penstock_expressions::PLUGIN];
-        for linked in stock.into_iter().chain([&running_total::PLUGIN, &penstock_fixtures::PLUGIN]) {
-            plugins.link(linked).unwrap();
-        }
-        for (form, name) in form.into_iter().flat_map(|form| [(form, "running-total"), (form, "penstock-fixtures")]) {
-            plugins.load(plugin(name, form).as_ref()).unwrap();
-        }
-        assert!(plugins.components().filter(|component| component.name().contains('/')).all(|component| component.runtime() == runtime));
-        plugins
-    })
+    [(None, Runtime::Linked), (Some(Form::Native), Runtime::Native), (Some(Form::Wasm), Runtime::Wasm)].map(
+        |(form, runtime)| {
+            let mut plugins = Plugins::new();
+            let stock = [&penstock_flat_file::PLUGIN, &penstock_expressions::PLUGIN];
+            for linked in stock.into_iter().chain([&running_total::PLUGIN, &penstock_fixtures::PLUGIN]) {
+                plugins.link(linked).unwrap();
+            }
+            for (form, name) in form.into_iter().flat_map(|form| [(form, "running-total"), (form, "penstock-fixtures")])
+            {
+                plugins.load(plugin(name, form).as_ref()).unwrap();
+            }
+            assert!(
+                plugins
+                    .components()
+                    .filter(|component| component.name().contains('/'))
+                    .all(|component| component.runtime() == runtime)
+            );
+            plugins
+        },
+    )
 }
 
 struct Heard {
@@ -40,11 +48,12 @@ fn in_each_runtime(task: &str, files: &[(&str, &str)], check: impl Fn(&Folder, H
         let package = Package::load(&folder.path("package.yaml")).unwrap();
         let heard = Arc::new(Mutex::new((Vec::new(), Vec::new())));
         let ear = heard.clone();
-        let run = Run::new(&package, &plugins).threads(NonZeroUsize::new(4).unwrap()).listener(move |event| match event {
-            Event::Information { message, .. } => ear.lock().unwrap().0.push(message.to_owned()),
-            Event::RowsSent { to: Some(("save", _)), rows, .. } => ear.lock().unwrap().1.push(rows),
-            _ => {}
-        });
+        let run =
+            Run::new(&package, &plugins).threads(NonZeroUsize::new(4).unwrap()).listener(move |event| match event {
+                Event::Information { message, .. } => ear.lock().unwrap().0.push(message.to_owned()),
+                Event::RowsSent { to: Some(("save", _)), rows, .. } => ear.lock().unwrap().1.push(rows),
+                _ => {}
+            });
         let report = run.execute().unwrap_or_else(|problems| panic!("{problems}"));
         let (information, buffers) = heard.lock().unwrap().clone();
         check(&folder, Heard { report, information, buffers });
@@ -134,7 +143,10 @@ flow:
 fn the_life_cycle_runs_in_order() {
     in_each_runtime(JOURNAL, &[], |_, heard| {
         assert_eq!(heard.report.status, Status::Success);
-        assert_eq!(heard.information.join(" "), "acquire_connections pre_execute process_input post_execute prepare commit release_connections");
+        assert_eq!(
+            heard.information.join(" "),
+            "acquire_connections pre_execute process_input post_execute prepare commit release_connections"
+        );
     });
 }
 
@@ -150,6 +162,9 @@ fn no_destination_commits_unless_all_are_prepared() {
 #[test]
 fn a_failure_is_not_an_end_of_input() {
     in_each_runtime(&JOURNAL.replace("never", "process_input"), &[], |_, heard| {
-        assert_eq!(heard.information.join(" "), "acquire_connections pre_execute process_input abort release_connections");
+        assert_eq!(
+            heard.information.join(" "),
+            "acquire_connections pre_execute process_input abort release_connections"
+        );
     });
 }

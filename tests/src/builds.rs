@@ -31,11 +31,19 @@ fn build(package: &str, form: Form) -> String {
         // Unoptimised guests are so large that compiling them at load takes longer than optimising them.
         Form::Wasm => {
             let flags = &["--release", "--target", "wasm32-unknown-unknown"][..];
-            (repository().join("tests/guest-cargo"), flags, target.join("guests"), format!("wasm32-unknown-unknown/release/{stem}.wasm"))
+            (
+                repository().join("tests/guest-cargo"),
+                flags,
+                target.join("guests"),
+                format!("wasm32-unknown-unknown/release/{stem}.wasm"),
+            )
         }
     };
     let mut cargo = Command::new(program);
-    cargo.current_dir(repository()).args(["rustc", "--locked", "--lib", "--crate-type", "cdylib", "-p", package]).args(flags);
+    cargo
+        .current_dir(repository())
+        .args(["rustc", "--locked", "--lib", "--crate-type", "cdylib", "-p", package])
+        .args(flags);
     let built = cargo.arg("--target-dir").arg(&target).output().unwrap();
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     let path = target.join(file).into_os_string().into_string().unwrap();

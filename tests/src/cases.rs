@@ -33,7 +33,8 @@ impl Content {
         match self {
             Self::Text(text) => text.clone().into(),
             Self::Bytes { hex } => {
-                let digits: Vec<u8> = hex.chars().filter(|c| !c.is_whitespace()).map(|c| c.to_digit(16).unwrap() as u8).collect();
+                let digits: Vec<u8> =
+                    hex.chars().filter(|c| !c.is_whitespace()).map(|c| c.to_digit(16).unwrap() as u8).collect();
                 digits.chunks(2).map(|pair| pair[0] << 4 | pair[1]).collect()
             }
         }
@@ -54,7 +55,11 @@ struct Expected {
 fn section(case: &str, key: &str) -> String {
     let mut lines = case.lines().skip_while(|line| !line.starts_with(&format!("{key}:")));
     let first = lines.next();
-    first.into_iter().chain(lines.take_while(|line| !line.starts_with(char::is_alphabetic))).map(|line| format!("{line}\n")).collect()
+    first
+        .into_iter()
+        .chain(lines.take_while(|line| !line.starts_with(char::is_alphabetic)))
+        .map(|line| format!("{line}\n"))
+        .collect()
 }
 
 /// What is wrong with the case's result. `plugin` is loaded in the place of the linked one.
@@ -69,7 +74,8 @@ fn judge(text: &str, case: &Case, plugin: Option<&str>) -> Vec<String> {
         let variables = case.variables.map(|_| section(text, "variables")).unwrap_or_default();
         folder.write("package.yaml", package(&section(text, "flow")) + &variables);
     }
-    let mut arguments = case.args.as_ref().map_or(vec!["run", "package.yaml"], |args| args.iter().map(String::as_str).collect());
+    let mut arguments =
+        case.args.as_ref().map_or(vec!["run", "package.yaml"], |args| args.iter().map(String::as_str).collect());
     if !case.expect.variables.is_empty() {
         arguments.extend(["--report", "report.json"]);
     }
@@ -85,11 +91,18 @@ fn judge(text: &str, case: &Case, plugin: Option<&str>) -> Vec<String> {
     if expected.stdout.as_ref().is_some_and(|stdout| *stdout != ran.stdout) {
         faults.push(format!("standard output is:\n{}", ran.stdout));
     }
-    faults.extend(expected.stderr.iter().filter(|part| !ran.stderr.contains(*part)).map(|part| format!("standard error lacks {part:?}")));
+    faults.extend(
+        expected
+            .stderr
+            .iter()
+            .filter(|part| !ran.stderr.contains(*part))
+            .map(|part| format!("standard error lacks {part:?}")),
+    );
     for (name, content) in &expected.files {
         let (found, wanted) = (std::fs::read(folder.path(name)).ok(), content.as_ref().map(Content::bytes));
         if found != wanted {
-            let show = |bytes: Option<Vec<u8>>| bytes.map_or("absent".into(), |bytes| format!("\"{}\"", bytes.escape_ascii()));
+            let show =
+                |bytes: Option<Vec<u8>>| bytes.map_or("absent".into(), |bytes| format!("\"{}\"", bytes.escape_ascii()));
             faults.push(format!("{name} is {}, not {}", show(found), show(wanted)));
         }
     }
@@ -107,18 +120,26 @@ fn judge(text: &str, case: &Case, plugin: Option<&str>) -> Vec<String> {
 
 pub fn run_group(group: &str, plugin: Option<&str>) {
     let only = std::env::var("CASE").unwrap_or_default();
-    let mut files: Vec<_> = repository().join("tests/cases").join(group).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut files: Vec<_> =
+        repository().join("tests/cases").join(group).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     files.sort();
     assert!(!files.is_empty(), "{group} has no cases");
     let mut failures = Vec::new();
     for file in files {
         let name = file.file_name().unwrap().to_string_lossy();
-        for text in std::fs::read_to_string(&file).unwrap().split_inclusive('\n').collect::<Vec<_>>().split(|line| *line == "---\n") {
+        for text in std::fs::read_to_string(&file)
+            .unwrap()
+            .split_inclusive('\n')
+            .collect::<Vec<_>>()
+            .split(|line| *line == "---\n")
+        {
             let text = text.concat();
             let case: Case = serde_saphyr::from_str(&text).unwrap_or_else(|error| panic!("{group}/{name}: {error}"));
             if name.contains(&only) || case.about.contains(&only) {
                 let faults = judge(&text, &case, plugin);
-                failures.extend((!faults.is_empty()).then(|| format!("{group}/{name}: {}\n  {}", case.about, faults.join("\n  "))));
+                failures.extend(
+                    (!faults.is_empty()).then(|| format!("{group}/{name}: {}\n  {}", case.about, faults.join("\n  "))),
+                );
             }
         }
     }

@@ -20,7 +20,10 @@ tasks:
 fn misbehave(how: &str, form: Form, exit: i32, message: &str) -> Folder {
     let (folder, plugin) = (Folder::new(), plugin("penstock-fixtures", form));
     let arguments = ["run", "package.yaml", "--plugins", &plugin, "--plugin-timeout=1", "--plugin-memory=32MiB"];
-    folder.write("package.yaml", PACKAGE.replace("HOW", how)).penstock(&arguments).expect(exit, &["load / bad", message]);
+    folder
+        .write("package.yaml", PACKAGE.replace("HOW", how))
+        .penstock(&arguments)
+        .expect(exit, &["load / bad", message]);
     folder
 }
 
@@ -77,6 +80,11 @@ fn a_guest_cannot_open_a_file_that_its_properties_do_not_name() {
 #[test]
 fn another_version_of_the_properties_is_refused() {
     let folder = Folder::new();
-    folder.write("package.yaml", PACKAGE.replace("HOW", "panic").replace("numbers, with: {count", "numbers@1, with: {count"));
-    folder.penstock(&["validate", "package.yaml", "--plugins", &plugin("penstock-fixtures", Form::Native)]).expect(5, &["the plugin has version 2"]);
+    folder.write(
+        "package.yaml",
+        PACKAGE.replace("HOW", "panic").replace("numbers, with: {count", "numbers@1, with: {count"),
+    );
+    folder
+        .penstock(&["validate", "package.yaml", "--plugins", &plugin("penstock-fixtures", Form::Native)])
+        .expect(5, &["the plugin has version 2"]);
 }

@@ -61,7 +61,8 @@ impl Folder {
 
     /// Everything in the folder, hidden files too, in name order.
     pub fn names(&self) -> Vec<String> {
-        let mut names: Vec<_> = self.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> =
+            self.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }

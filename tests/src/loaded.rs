@@ -42,8 +42,14 @@ flow:
   save_b: {use: flat-file-destination, from: b, with: {path: b.csv}}";
     for form in [Form::Native, Form::Wasm] {
         let folder = Folder::new();
-        folder.write("in.csv", "price,off,day\n10.50,0.1,1998-12-31\n,0.5,\n9999999999999.99,-9999999999999.99,0001-01-01\n");
-        folder.write("package.yaml", package(task)).penstock(&["run", "package.yaml", "--plugins", &plugin("line-revenue", form)]).expect(0, &[]);
+        folder.write(
+            "in.csv",
+            "price,off,day\n10.50,0.1,1998-12-31\n,0.5,\n9999999999999.99,-9999999999999.99,0001-01-01\n",
+        );
+        folder
+            .write("package.yaml", package(task))
+            .penstock(&["run", "package.yaml", "--plugins", &plugin("line-revenue", form)])
+            .expect(0, &[]);
         assert!(folder.read("a.csv").contains("10.50,0.10,1998-12-31,9.4500,1998\n"));
         assert_eq!(folder.read("a.csv"), folder.read("b.csv"));
     }
@@ -59,8 +65,12 @@ fn a_folder_of_plugins_is_listed_with_their_runtimes() {
     }
     let listed = folder.penstock(&["plugin", "list", "--json", "--plugins", "plugins"]).expect(0, &[]).stdout;
     let listed: Vec<serde_json::Value> = serde_json::from_str(&listed).unwrap();
-    for (name, runtime) in [("example/running-total", "wasm"), ("example/line-revenue", "native"), ("lookup", "linked")] {
-        assert!(listed.iter().any(|item| item["name"] == name && item["runtime"] == runtime && item["kind"] == "transform"), "{name}");
+    for (name, runtime) in [("example/running-total", "wasm"), ("example/line-revenue", "native"), ("lookup", "linked")]
+    {
+        assert!(
+            listed.iter().any(|item| item["name"] == name && item["runtime"] == runtime && item["kind"] == "transform"),
+            "{name}"
+        );
     }
 }
 
@@ -85,7 +95,17 @@ fn files_that_are_not_plugins_are_refused() {
 #[test]
 fn compiled_code_is_cached_and_a_damaged_entry_is_made_again() {
     let (folder, guest) = (Folder::new(), plugin("running-total", Form::Wasm));
-    let list = || assert!(folder.command(&["plugin", "list", "--plugins", &guest]).env("XDG_CACHE_HOME", folder.path("")).output().unwrap().status.success());
+    let list = || {
+        assert!(
+            folder
+                .command(&["plugin", "list", "--plugins", &guest])
+                .env("XDG_CACHE_HOME", folder.path(""))
+                .output()
+                .unwrap()
+                .status
+                .success()
+        )
+    };
     list();
     let entry = folder.path("penstock/compiled").read_dir().unwrap().next().unwrap().unwrap().path();
     let (whole, written) = (std::fs::read(&entry).unwrap(), entry.metadata().unwrap().modified().unwrap());

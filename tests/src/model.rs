@@ -14,7 +14,7 @@ const FLOW: &str = "
 flow:
   read: {use: flat-file-source, with: {path: in.csv, columns: {id: int32, n: int32, note: string}}, on_error: redirect, line_column: line}
   share: {use: derived-column, from: read, with: {columns: {share: '60 / n'}}, on_error: DISPOSITION}
-  first: {use: lookup, from: {input: share, reference: read}, with: {keys: {n: n}, add: {first: id}}}
+  first: {use: lookup, from: {input: share, reference: read}, with: {keys: {n: n}, add: {first: id}, on_duplicate: first}}
   save: {use: flat-file-destination, from: first, with: {path: out.csv, header: false, columns: [id, line, share, first, note]}}
   parity: {use: conditional-split, from: first, with: {cases: {even: 'id % 2 == 0'}}}
   both: {use: union-all, from: [parity.even, parity.default]}
@@ -28,11 +28,19 @@ const NOTES: [&str; 5] = ["plain", "\"a,b\"", "\"two\nlines\"", "\"\n1,2,x\n3,4,
 
 fn run(folder: &Folder, task: &str, threads: usize) -> Report {
     let mut plugins = Plugins::new();
-    for plugin in [&penstock_flat_file::PLUGIN, &penstock_expressions::PLUGIN, &penstock_lookup::PLUGIN, &penstock_transforms::PLUGIN] {
+    for plugin in [
+        &penstock_flat_file::PLUGIN,
+        &penstock_expressions::PLUGIN,
+        &penstock_lookup::PLUGIN,
+        &penstock_transforms::PLUGIN,
+    ] {
         plugins.link(plugin).unwrap();
     }
     let package = Package::load(&folder.write("package.yaml", package(task)).path("package.yaml")).unwrap();
-    Run::new(&package, &plugins).threads(NonZeroUsize::new(threads).unwrap()).execute().unwrap_or_else(|problems| panic!("{problems}"))
+    Run::new(&package, &plugins)
+        .threads(NonZeroUsize::new(threads).unwrap())
+        .execute()
+        .unwrap_or_else(|problems| panic!("{problems}"))
 }
 
 proptest! {

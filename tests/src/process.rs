@@ -21,7 +21,9 @@ fn signal(child: &Child, name: &str) {
 
 /// Signals a run that has written megabytes and is waiting for more input. Returns its exit code.
 fn interrupt(folder: &Folder, if_exists: &str, name: &str) -> Option<i32> {
-    folder.write("out.csv", "n\n0\n").write("package.yaml", copy("-", &format!("{{path: out.csv, if_exists: {if_exists}}}")));
+    folder
+        .write("out.csv", "n\n0\n")
+        .write("package.yaml", copy("-", &format!("{{path: out.csv, if_exists: {if_exists}}}")));
     let mut child = folder.command(&["run", "package.yaml", "--report", "report.json"]).spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
     stdin.write_all(format!("n\n{}", "1234567\n".repeat(1_500_000)).as_bytes()).unwrap();
@@ -54,7 +56,8 @@ fn a_spinning_guest_is_stopped_and_spinning_native_code_is_named() {
         let folder = Folder::new();
         let task = "flow:\n  numbers: {use: test/numbers, with: {count: 1}}\n  bad: {use: test/misbehave, from: numbers, with: {how: spin}}";
         folder.write("package.yaml", package(task));
-        let mut child = folder.command(&["run", "package.yaml", "--plugins", &plugin("penstock-fixtures", form)]).spawn().unwrap();
+        let mut child =
+            folder.command(&["run", "package.yaml", "--plugins", &plugin("penstock-fixtures", form)]).spawn().unwrap();
         let mut stderr = BufReader::new(child.stderr.take().unwrap());
         assert!(stderr.by_ref().lines().any(|line| line.unwrap().contains("spinning")));
         signal(&child, "INT");
@@ -66,12 +69,17 @@ fn a_spinning_guest_is_stopped_and_spinning_native_code_is_named() {
 #[test]
 fn a_replaced_or_extended_file_keeps_its_permissions_and_its_link() {
     let many = "1234567\n".repeat(200_000);
-    for (if_exists, rows, before) in [("replace", "1\n", "n\n"), ("append", "1\n", "n\n0\n"), ("append", many.as_str(), "n\n0\n")] {
+    for (if_exists, rows, before) in
+        [("replace", "1\n", "n\n"), ("append", "1\n", "n\n0\n"), ("append", many.as_str(), "n\n0\n")]
+    {
         let folder = Folder::new();
         folder.write("in.csv", format!("n\n{rows}")).write("real.csv", "n\n0\n");
         std::fs::set_permissions(folder.path("real.csv"), std::fs::Permissions::from_mode(0o600)).unwrap();
         std::os::unix::fs::symlink("real.csv", folder.path("out.csv")).unwrap();
-        folder.write("package.yaml", copy("in.csv", &format!("{{path: out.csv, if_exists: {if_exists}}}"))).penstock(&["run", "package.yaml"]).expect(0, &[]);
+        folder
+            .write("package.yaml", copy("in.csv", &format!("{{path: out.csv, if_exists: {if_exists}}}")))
+            .penstock(&["run", "package.yaml"])
+            .expect(0, &[]);
         assert!(folder.read("real.csv") == before.to_owned() + rows);
         assert_eq!(folder.path("real.csv").metadata().unwrap().permissions().mode() & 0o777, 0o600);
         assert!(folder.path("out.csv").is_symlink());
@@ -85,7 +93,10 @@ fn the_report_has_the_rows_on_each_path() {
     folder.penstock(&["run", "package.yaml", "--report", "report.json"]).expect(0, &["read -> save", "2 rows"]);
     let report: Value = serde_json::from_str(&folder.read("report.json")).unwrap();
     let task = &report["tasks"]["load"];
-    assert_eq!((&report["penstock_report"], &report["status"], &task["result"]), (&json!(1), &json!("success"), &json!("success")));
+    assert_eq!(
+        (&report["penstock_report"], &report["status"], &task["result"]),
+        (&json!(1), &json!("success"), &json!("success"))
+    );
     assert_eq!(task["paths"], json!([{"from": "read.output", "to": "save", "rows": 2}]));
     assert_eq!(task["nodes"][0]["skipped"], 1);
     assert!(task["duration_ms"].is_number());
@@ -105,7 +116,10 @@ fn a_package_saved_on_windows_runs() {
     let text = format!("\u{feff}{}", copy("in.csv", "{path: '-'}").replace('\n', "\r\n"));
     for bytes in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
         let folder = Folder::new();
-        assert_eq!(folder.write("in.csv", "n\n1\n").write("package.yaml", bytes).penstock(&["run", "package.yaml"]).stdout, "n\n1\n");
+        assert_eq!(
+            folder.write("in.csv", "n\n1\n").write("package.yaml", bytes).penstock(&["run", "package.yaml"]).stdout,
+            "n\n1\n"
+        );
     }
 }
 
@@ -121,7 +135,8 @@ fn deep_or_endless_yaml_is_refused() {
 #[test]
 fn the_readme_example_prints_what_the_readme_shows() {
     let example = repository().join("examples/orders/orders.yaml");
-    let ran = Folder::new().penstock(&["run", example.to_str().unwrap(), "--param", "rejects=/dev/null"]).expect(0, &[]);
+    let ran =
+        Folder::new().penstock(&["run", example.to_str().unwrap(), "--param", "rejects=/dev/null"]).expect(0, &[]);
     assert!(ran.stdout.lines().count() > 3);
     assert!(std::fs::read_to_string(repository().join("README.md")).unwrap().contains(&ran.stdout), "{}", ran.stdout);
 }

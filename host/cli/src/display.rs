@@ -35,7 +35,10 @@ struct Path {
 
 impl Path {
     fn label(&self) -> String {
-        summary::path_label(&format!("{}.{}", self.from.0, self.from.1), self.to.as_ref().map(|(node, _)| node.as_str()))
+        summary::path_label(
+            &format!("{}.{}", self.from.0, self.from.1),
+            self.to.as_ref().map(|(node, _)| node.as_str()),
+        )
     }
 }
 
@@ -45,7 +48,10 @@ impl Display {
             let style = ProgressStyle::with_template("{msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
             ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style)
         };
-        Self { live: std::io::stderr().is_terminal().then(live).filter(|bar| !bar.is_hidden()), tasks: Mutex::default() }
+        Self {
+            live: std::io::stderr().is_terminal().then(live).filter(|bar| !bar.is_hidden()),
+            tasks: Mutex::default(),
+        }
     }
 
     fn tasks(&self) -> MutexGuard<'_, BTreeMap<String, Task>> {
@@ -62,7 +68,10 @@ impl Display {
     pub fn hear(&self, event: Event<'_>) {
         match event {
             Event::TaskStarted { task, .. } => {
-                self.tasks().insert(task.into(), Task { started: Instant::now(), last_logged: Instant::now(), paths: Vec::new() });
+                self.tasks().insert(
+                    task.into(),
+                    Task { started: Instant::now(), last_logged: Instant::now(), paths: Vec::new() },
+                );
                 if self.live.is_none() {
                     say(format_args!("{task}: started"));
                 }
@@ -95,19 +104,28 @@ impl Display {
         let mut tasks = self.tasks();
         match &self.live {
             Some(_) if tasks.is_empty() => {}
-            Some(live) => live.set_message(tasks.iter().map(|(name, task)| task.live_text(name)).collect::<Vec<_>>().join("\n")),
-            None => tasks.iter_mut().filter(|(_, task)| task.last_logged.elapsed() >= PLAIN_INTERVAL).for_each(|(name, task)| {
-                task.last_logged = Instant::now();
-                say(task.heading(name));
-            }),
+            Some(live) => {
+                live.set_message(tasks.iter().map(|(name, task)| task.live_text(name)).collect::<Vec<_>>().join("\n"))
+            }
+            None => tasks.iter_mut().filter(|(_, task)| task.last_logged.elapsed() >= PLAIN_INTERVAL).for_each(
+                |(name, task)| {
+                    task.last_logged = Instant::now();
+                    say(task.heading(name));
+                },
+            ),
         }
     }
 }
 
 impl Task {
     fn heading(&self, name: &str) -> String {
-        let (rows, seconds) = (self.paths.iter().map(|path| path.rows).max().unwrap_or(0), self.started.elapsed().as_secs_f64());
-        format!("{name}: running for {seconds:.1} s, {} rows, {} a second", HumanCount(rows), HumanCount((rows as f64 / seconds) as u64))
+        let (rows, seconds) =
+            (self.paths.iter().map(|path| path.rows).max().unwrap_or(0), self.started.elapsed().as_secs_f64());
+        format!(
+            "{name}: running for {seconds:.1} s, {} rows, {} a second",
+            HumanCount(rows),
+            HumanCount((rows as f64 / seconds) as u64)
+        )
     }
 
     fn live_text(&self, name: &str) -> String {

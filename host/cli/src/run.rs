@@ -28,7 +28,9 @@ pub fn run(options: &RunOptions) -> Exit {
             };
             (report, exit)
         }
-        Err(problems) => (Report::refused(&options.package.package.to_string_lossy(), &problems), refuse(&problems, Exit::Invalid)),
+        Err(problems) => {
+            (Report::refused(&options.package.package.to_string_lossy(), &problems), refuse(&problems, Exit::Invalid))
+        }
     };
     let write = |file: &mut std::fs::File| writeln!(file, "{}", serde_json::to_string_pretty(&report)?);
     match report_file.as_mut().map_or(Ok(()), write) {
@@ -70,7 +72,9 @@ fn watch(control: Control, display: Arc<Display>) {
             std::thread::sleep(Duration::from_millis(100));
             display.refresh();
             if let Some(component) = control.stuck_component() {
-                display.line(format_args!("error[plugin.stuck]: `{component}` did not stop when asked, so the process is ending"));
+                display.line(format_args!(
+                    "error[plugin.stuck]: `{component}` did not stop when asked, so the process is ending"
+                ));
                 std::process::exit(if control.is_cancelled() { Exit::Cancelled } else { Exit::Failure } as i32);
             }
         }

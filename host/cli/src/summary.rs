@@ -4,7 +4,8 @@ use indicatif::HumanCount;
 use penstock_host::{Report, Status, TaskReport};
 
 fn outcome(status: Status, milliseconds: f64) -> String {
-    let time = if milliseconds < 1000.0 { format!("{milliseconds:.0} ms") } else { format!("{:.1} s", milliseconds / 1000.0) };
+    let time =
+        if milliseconds < 1000.0 { format!("{milliseconds:.0} ms") } else { format!("{:.1} s", milliseconds / 1000.0) };
     match status {
         Status::Success => format!("succeeded in {time}"),
         Status::Cancelled => format!("was cancelled after {time}"),
@@ -20,20 +21,37 @@ pub fn path_label(from: &str, to: Option<&str>) -> String {
 pub fn table(rows: &[(String, u64)]) -> String {
     let labels = rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
     let counts = rows.iter().map(|(_, count)| HumanCount(*count).to_string().len()).max().unwrap_or(0);
-    let row = |(label, count): &(String, u64)| format!("\n  {label:labels$}  {:>counts$} {}", HumanCount(*count).to_string(), if *count == 1 { "row" } else { "rows" });
+    let row = |(label, count): &(String, u64)| {
+        format!(
+            "\n  {label:labels$}  {:>counts$} {}",
+            HumanCount(*count).to_string(),
+            if *count == 1 { "row" } else { "rows" }
+        )
+    };
     rows.iter().map(row).collect()
 }
 
 pub fn of_task(name: &str, task: &TaskReport) -> String {
-    let mut rows: Vec<_> = task.paths.iter().map(|path| (path_label(&path.from, path.to.as_deref()), path.rows)).collect();
+    let mut rows: Vec<_> =
+        task.paths.iter().map(|path| (path_label(&path.from, path.to.as_deref()), path.rows)).collect();
     for node in &task.nodes {
-        let counts = [("let through with errors", node.ignored), ("dropped", node.dropped), ("skipped as blank", node.skipped)];
-        rows.extend(counts.into_iter().filter(|(_, count)| *count > 0).map(|(what, count)| (format!("{} {what}", node.name), count)));
+        let counts =
+            [("let through with errors", node.ignored), ("dropped", node.dropped), ("skipped as blank", node.skipped)];
+        rows.extend(
+            counts
+                .into_iter()
+                .filter(|(_, count)| *count > 0)
+                .map(|(what, count)| (format!("{} {what}", node.name), count)),
+        );
     }
     format!("{name}: {}{}", outcome(task.result, task.duration_ms), table(&rows))
 }
 
 pub fn of_run(report: &Report) -> String {
-    let skipped = report.tasks.iter().filter(|(_, task)| task.result == Status::Skipped).map(|(name, _)| format!("{name}: skipped\n"));
+    let skipped = report
+        .tasks
+        .iter()
+        .filter(|(_, task)| task.result == Status::Skipped)
+        .map(|(name, _)| format!("{name}: skipped\n"));
     format!("{}package {} {}", skipped.collect::<String>(), report.package, outcome(report.status, report.duration_ms))
 }

@@ -96,7 +96,8 @@ pub(super) fn error_fields() -> [Field; 3] {
 
 /// What a source's error output has in place of the row.
 pub(super) fn record_fields() -> [Field; 3] {
-    [("error_file", DataType::STRING), ("error_line", DataType::Int64), ("error_raw", DataType::STRING)].map(|(name, kind)| Field::new(name, kind))
+    [("error_file", DataType::STRING), ("error_line", DataType::Int64), ("error_raw", DataType::STRING)]
+        .map(|(name, kind)| Field::new(name, kind))
 }
 
 /// What makes a node's instances, and says where in the package their errors belong.
@@ -124,13 +125,20 @@ impl Code {
     /// Points a plugin's error at the property it names, or else at the column, or else at the node.
     pub fn problem(&self, error: Error) -> Problem {
         let with = &self.spec.with;
-        let reached: Vec<_> = error.property.iter().scan(with, |node, key| node.get(key).inspect(|inner| *node = inner)).collect();
-        let at = match (reached.last(), error.offset.filter(|_| reached.len() == error.property.len())) {
+        let reached: Vec<_> =
+            error.property.iter().scan(with, |node, key| node.get(key).inspect(|inner| *node = inner)).collect();
+        // A path that goes on past a scalar names the setting that the scalar is short for.
+        let is_exact =
+            reached.len() == error.property.len() || reached.last().is_some_and(|last| last.scalar().is_some());
+        let at = match (reached.last(), error.offset.filter(|_| is_exact)) {
             (Some(property), Some(offset)) => property.locate(offset as usize),
             (Some(property), None) => property.at.clone(),
             (None, _) => error.column.as_ref().and_then(|column| with.find(column)).unwrap_or(&self.spec.at).clone(),
         };
-        let is_expression = self.plugin.as_ref().is_some_and(|(component, _)| properties::is_expression(component.schema(), &error.property));
+        let is_expression = self
+            .plugin
+            .as_ref()
+            .is_some_and(|(component, _)| properties::is_expression(component.schema(), &error.property));
         let trap = reached.last().filter(|_| is_expression).and_then(|property| property.lost_quotes_help());
         trap.iter().fold(Diagnostic::from_plugin(error).at(&at).within(&self.label), |problem, help| problem.also(help))
     }

@@ -19,14 +19,21 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn of(nodes: &[Node]) -> Self {
-        let mut layout = Self { fused: Vec::new(), feeder: Vec::new(), leaves: vec![Vec::new(); nodes.len()], gates: vec![Vec::new(); nodes.len()] };
+        let mut layout = Self {
+            fused: Vec::new(),
+            feeder: Vec::new(),
+            leaves: vec![Vec::new(); nodes.len()],
+            gates: vec![Vec::new(); nodes.len()],
+        };
         for (index, node) in nodes.iter().enumerate() {
             let feeders: Vec<usize> = node.inputs.iter().map(|input| layout.root_of(nodes, input.from)).collect();
             let abilities = &node.plan.abilities;
             let fused = match node.role {
                 Role::Source => false,
                 // Where the side input needs the very tree that would wait for it, the main input queues.
-                Role::Synchronous => (abilities.stateless || abilities.mergeable) && !layout.side_needs(nodes, node, feeders[0]),
+                Role::Synchronous => {
+                    (abilities.stateless || abilities.mergeable) && !layout.side_needs(nodes, node, feeders[0])
+                }
                 Role::Asynchronous => abilities.mergeable,
                 Role::Destination => abilities.encodes,
             };

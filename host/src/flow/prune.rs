@@ -20,14 +20,24 @@ fn mark_needs(node: &mut Node) {
     let errors = node.error_output();
     let Node { plan, inputs, outputs, .. } = node;
     for (input, planned) in inputs.iter_mut().zip(&plan.inputs) {
-        planned.columns.iter().filter(|column| column.read).for_each(|column| input.needs[column.field as usize] = true);
+        planned
+            .columns
+            .iter()
+            .filter(|column| column.read)
+            .for_each(|column| input.needs[column.field as usize] = true);
     }
-    let columns = plan.outputs.iter().zip(outputs.iter()).flat_map(|(planned, output)| planned.columns.iter().zip(&output.wanted));
+    let columns = plan
+        .outputs
+        .iter()
+        .zip(outputs.iter())
+        .flat_map(|(planned, output)| planned.columns.iter().zip(&output.wanted));
     for (column, _) in columns.filter(|(_, wanted)| **wanted) {
         match &column.source {
             ColumnSource::Passed(field) => inputs[0].needs[*field as usize] = true,
             ColumnSource::Computed(_) => {}
-            ColumnSource::Produced(copies) => copies.iter().for_each(|(input, field)| inputs[*input as usize].needs[*field as usize] = true),
+            ColumnSource::Produced(copies) => {
+                copies.iter().for_each(|(input, field)| inputs[*input as usize].needs[*field as usize] = true)
+            }
         }
     }
     // The error output starts with the first input's columns.

@@ -63,7 +63,10 @@ pub(crate) struct Dispositions {
 
 impl Dispositions {
     pub fn of(&self, column: Option<&str>) -> Disposition {
-        self.columns.iter().find(|(entry, _)| Some(entry.key.as_str()) == column).map_or(self.default, |(_, choice)| *choice)
+        self.columns
+            .iter()
+            .find(|(entry, _)| Some(entry.key.as_str()) == column)
+            .map_or(self.default, |(_, choice)| *choice)
     }
 
     pub fn redirects(&self) -> bool {
@@ -95,8 +98,10 @@ impl FlowSpec {
             entries = &[];
         }
         let names = Names::new(entries, "node");
-        let mut nodes: Vec<Option<NodeSpec>> = entries.iter().map(|entry| Some(node(entry, &names, problems))).collect();
-        let needs: Vec<Vec<usize>> = nodes.iter().flatten().map(|node| node.from.iter().map(|link| link.node).collect()).collect();
+        let mut nodes: Vec<Option<NodeSpec>> =
+            entries.iter().map(|entry| Some(node(entry, &names, problems))).collect();
+        let needs: Vec<Vec<usize>> =
+            nodes.iter().flatten().map(|node| node.from.iter().map(|link| link.node).collect()).collect();
         let sorted = names.sort(&needs, problems);
         let placed = |index: &usize| {
             let mut node = nodes[*index].take()?;
@@ -115,26 +120,48 @@ impl FlowSpec {
 
 fn max_rows(value: &Yaml) -> Result<usize, Problem> {
     let rows = value.text()?.parse().ok().filter(|rows| (1..=MAX_BUFFER_ROWS).contains(rows));
-    rows.map(|rows| rows as usize).ok_or_else(|| problem("package.value", format!("`max_rows` is a number from 1 to {MAX_BUFFER_ROWS}")).at(&value.at))
+    rows.map(|rows| rows as usize).ok_or_else(|| {
+        problem("package.value", format!("`max_rows` is a number from 1 to {MAX_BUFFER_ROWS}")).at(&value.at)
+    })
 }
 
 fn max_bytes(value: &Yaml) -> Result<usize, Problem> {
-    let bytes = value.text()?.parse::<bytesize::ByteSize>().ok().map(|size| size.0).filter(|bytes| (1..=MAX_BUFFER_BYTES).contains(bytes));
+    let bytes = value
+        .text()?
+        .parse::<bytesize::ByteSize>()
+        .ok()
+        .map(|size| size.0)
+        .filter(|bytes| (1..=MAX_BUFFER_BYTES).contains(bytes));
     let message = format!("`max_bytes` is a size such as 4MB, of at most {} MiB", MAX_BUFFER_BYTES >> 20);
     bytes.map(|bytes| bytes as usize).ok_or_else(|| problem("package.value", message).at(&value.at))
 }
 
 fn node(entry: &Entry, names: &Names<'_>, problems: &mut Problems) -> NodeSpec {
-    let known = ["use", "with", "from", "on_error", "on_truncation", "max_rejects", "file_column", "line_column", "description"];
+    let known = [
+        "use",
+        "with",
+        "from",
+        "on_error",
+        "on_truncation",
+        "max_rejects",
+        "file_column",
+        "line_column",
+        "description",
+    ];
     let before = problems.0.len();
     if entry.key.contains('.') {
         let message = format!("the node name `{}` holds a dot", entry.key);
-        problems.0.push(problem("package.name", message).at(&entry.at).help("rename it; in `from`, a dot comes before an output's name"));
+        problems.0.push(
+            problem("package.name", message)
+                .at(&entry.at)
+                .help("rename it; in `from`, a dot comes before an output's name"),
+        );
     }
     let keys = Keys::read(&entry.value, &known, problems);
     let component = keys.require("use", problems).and_then(|name| problems.check(name.text()));
     let from = keys.get("from").map(|from| links(from, names, problems)).unwrap_or_default();
-    let (on_error, on_truncation) = (dispositions(keys.get("on_error"), problems), dispositions(keys.get("on_truncation"), problems));
+    let (on_error, on_truncation) =
+        (dispositions(keys.get("on_error"), problems), dispositions(keys.get("on_truncation"), problems));
     let sound = problems.0.len() == before;
     let mut column = |key| keys.get(key).and_then(|name| problems.check(name.text())).map(str::to_owned);
     NodeSpec {
@@ -142,7 +169,10 @@ fn node(entry: &Entry, names: &Names<'_>, problems: &mut Problems) -> NodeSpec {
         at: entry.at.clone(),
         yaml: entry.value.clone(),
         component: component.filter(|_| sound).map(str::to_owned),
-        with: keys.get("with").cloned().unwrap_or_else(|| Arc::new(Node { at: entry.at.clone(), value: Value::Map(Vec::new()) })),
+        with: keys
+            .get("with")
+            .cloned()
+            .unwrap_or_else(|| Arc::new(Node { at: entry.at.clone(), value: Value::Map(Vec::new()) })),
         from,
         on_error,
         on_truncation,
@@ -156,10 +186,18 @@ fn links(from: &Yaml, names: &Names<'_>, problems: &mut Problems) -> Vec<Link> {
     let link = |input: Option<&Entry>, value: &Yaml| {
         let text = value.text()?;
         let (node, output) = text.split_once('.').unwrap_or((text, "output"));
-        Ok(Link { input: input.cloned(), text: text.into(), node: names.find(node, &value.at)?, output: output.into(), at: value.at.clone() })
+        Ok(Link {
+            input: input.cloned(),
+            text: text.into(),
+            node: names.find(node, &value.at)?,
+            output: output.into(),
+            at: value.at.clone(),
+        })
     };
     match &from.value {
-        Value::Map(inputs) => inputs.iter().filter_map(|input| problems.check(link(Some(input), &input.value))).collect(),
+        Value::Map(inputs) => {
+            inputs.iter().filter_map(|input| problems.check(link(Some(input), &input.value))).collect()
+        }
         _ => from.items().iter().filter_map(|item| problems.check(link(None, item))).collect(),
     }
 }
@@ -174,7 +212,10 @@ fn dispositions(value: Option<&Yaml>, problems: &mut Problems) -> Dispositions {
     let columns = problems.entries(keys.get("columns"));
     Dispositions {
         default: keys.get("default").and_then(|choice| problems.check(disposition(choice))).unwrap_or_default(),
-        columns: columns.iter().filter_map(|entry| Some((entry.clone(), problems.check(disposition(&entry.value))?))).collect(),
+        columns: columns
+            .iter()
+            .filter_map(|entry| Some((entry.clone(), problems.check(disposition(&entry.value))?)))
+            .collect(),
     }
 }
 
@@ -193,8 +234,12 @@ fn disposition(value: &Yaml) -> Result<Disposition, Problem> {
 fn max_rejects(value: &Yaml) -> Result<MaxRejects, Problem> {
     let text = value.text()?;
     let limit = match text.strip_suffix('%') {
-        Some(percent) => percent.trim().parse().ok().filter(|percent| (0.0..=100.0).contains(percent)).map(MaxRejects::Percent),
+        Some(percent) => {
+            percent.trim().parse().ok().filter(|percent| (0.0..=100.0).contains(percent)).map(MaxRejects::Percent)
+        }
         None => text.parse().ok().map(MaxRejects::Rows),
     };
-    limit.ok_or_else(|| problem("package.value", "`max_rejects` is a count such as 100, or a share such as 1%").at(&value.at))
+    limit.ok_or_else(|| {
+        problem("package.value", "`max_rejects` is a count such as 100, or a share such as 1%").at(&value.at)
+    })
 }

@@ -59,7 +59,11 @@ impl Package {
             .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|error| Diagnostic::from_plugin(*file_error("read", &name, &error)))?;
         if bytes.len() > MAX_FILE_BYTES {
-            return Err(problem("yaml.limit", format!("{name} is over the limit of {} MiB for a package", MAX_FILE_BYTES >> 20)).into());
+            return Err(problem(
+                "yaml.limit",
+                format!("{name} is over the limit of {} MiB for a package", MAX_FILE_BYTES >> 20),
+            )
+            .into());
         }
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         if malformed {
@@ -76,7 +80,8 @@ impl Package {
     fn read(root: &Yaml, path: &Path) -> Result<Self, Problem> {
         check_format(root)?;
         let mut problems = Problems::default();
-        let keys = Keys::read(root, &["penstock", "name", "description", "parameters", "variables", "tasks"], &mut problems);
+        let keys =
+            Keys::read(root, &["penstock", "name", "description", "parameters", "variables", "tasks"], &mut problems);
         let name = keys.get("name").and_then(|name| problems.check(name.text()));
         Ok(Self {
             name: name.map_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into(), str::to_owned),
@@ -91,11 +96,15 @@ impl Package {
 
 fn check_format(root: &Yaml) -> Result<(), Problem> {
     let Some(format) = root.get("penstock") else {
-        return Err(problem("package.format", "this is not a package: it has no `penstock` key").at(&root.at).help(format!("start it with `penstock: {FORMAT}`")));
+        return Err(problem("package.format", "this is not a package: it has no `penstock` key")
+            .at(&root.at)
+            .help(format!("start it with `penstock: {FORMAT}`")));
     };
     match format.scalar().map(|scalar| scalar.text.as_str()) {
         Some(FORMAT) => Ok(()),
-        _ => Err(problem("package.format", format!("this release reads package format {FORMAT} only")).at(&format.at).help("a later format needs a later Penstock")),
+        _ => Err(problem("package.format", format!("this release reads package format {FORMAT} only"))
+            .at(&format.at)
+            .help("a later format needs a later Penstock")),
     }
 }
 
@@ -105,7 +114,8 @@ fn declarations(map: Option<&Yaml>, value_key: &str, problems: &mut Problems) ->
         let data_type = keys.require("type", problems).and_then(|name| problems.check(read_type(name)));
         // A stand-in type keeps one mistake from being reported at every use.
         let data_type = data_type.unwrap_or(DataType::STRING);
-        let value = |value: &Yaml| read_value(&entry.key, data_type, value.text()?).map_err(|error| error.at(&value.at));
+        let value =
+            |value: &Yaml| read_value(&entry.key, data_type, value.text()?).map_err(|error| error.at(&value.at));
         let value = keys.get(value_key).and_then(|written| problems.check(value(written)));
         Declaration { name: entry.key.clone(), at: entry.at.clone(), data_type, value }
     };
@@ -123,7 +133,10 @@ fn tasks(map: Option<&Yaml>, problems: &mut Problems) -> Vec<TaskSpec> {
     let keys: Vec<Keys<'_>> = entries.iter().map(|entry| Keys::read(&entry.value, &known, problems)).collect();
     let mut waits_for = |keys: &Keys<'_>| -> Vec<usize> {
         let after = keys.get("after").map_or(&[][..], |after| after.items());
-        after.iter().filter_map(|name| problems.check(name.text().and_then(|text| names.find(text, &name.at)))).collect()
+        after
+            .iter()
+            .filter_map(|name| problems.check(name.text().and_then(|text| names.find(text, &name.at))))
+            .collect()
     };
     let after: Vec<Vec<usize>> = keys.iter().map(&mut waits_for).collect();
     let sorted = names.sort(&after, problems);

@@ -29,7 +29,11 @@ impl Sorted {
 
 impl<'a> Names<'a> {
     pub fn new(entries: &'a [Entry], what: &'static str) -> Self {
-        Self { entries, positions: entries.iter().enumerate().map(|(position, entry)| (entry.key.as_str(), position)).collect(), what }
+        Self {
+            entries,
+            positions: entries.iter().enumerate().map(|(position, entry)| (entry.key.as_str(), position)).collect(),
+            what,
+        }
     }
 
     pub fn find(&self, name: &str, at: &Location) -> Result<usize, Problem> {
@@ -66,7 +70,12 @@ impl<'a> Names<'a> {
         let next = |entry: &usize| needs[*entry].iter().copied().find(unplaced);
         let on_cycle = std::iter::successors((0..needs.len()).find(unplaced), next).nth(needs.len())?;
         let others = std::iter::successors(next(&on_cycle), next).take_while(|entry| *entry != on_cycle);
-        let names: Vec<&str> = [on_cycle].into_iter().chain(others).chain([on_cycle]).map(|entry| self.entries[entry].key.as_str()).collect();
+        let names: Vec<&str> = [on_cycle]
+            .into_iter()
+            .chain(others)
+            .chain([on_cycle])
+            .map(|entry| self.entries[entry].key.as_str())
+            .collect();
         let message = format!("these {}s form a cycle: {}", self.what, names.join(" needs "));
         Some(problem("package.cycle", message).at(&self.entries[on_cycle].at).help("remove one of the links"))
     }

@@ -25,12 +25,16 @@ pub(super) fn load(path: &Path) -> Result<Vec<NativePlugin>, String> {
 fn plugin_symbols(path: &Path) -> Result<Vec<String>, String> {
     let file = ReadCache::new(std::fs::File::open(path).map_err(|error| error.to_string())?);
     let exports = object::File::parse(&file).and_then(|library| library.exports());
-    let exports = exports.map_err(|error| format!("it is neither a `.wasm` file nor a whole native library ({error})"))?;
+    let exports =
+        exports.map_err(|error| format!("it is neither a `.wasm` file nor a whole native library ({error})"))?;
     // Mach-O puts an underscore before every name.
-    let names = exports.iter().filter_map(|export| str::from_utf8(export.name()).ok()).map(|name| name.trim_start_matches('_'));
+    let names =
+        exports.iter().filter_map(|export| str::from_utf8(export.name()).ok()).map(|name| name.trim_start_matches('_'));
     let symbols: Vec<String> = names.filter(|name| name.starts_with(SYMBOL_PREFIX)).map(str::to_owned).collect();
     if symbols.is_empty() {
-        return Err("it exports no plugin for version 1 of the contract; a plugin's crate calls `export_plugin!`".into());
+        return Err(
+            "it exports no plugin for version 1 of the contract; a plugin's crate calls `export_plugin!`".into()
+        );
     }
     Ok(symbols)
 }

@@ -136,7 +136,8 @@ impl Plugins {
             return Ok(self.load_file(path)?);
         }
         let entries = path.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>).map_err(unreadable)?;
-        let mut files: Vec<PathBuf> = entries.iter().map(std::fs::DirEntry::path).filter(|file| is_guest(file) || is_library(file)).collect();
+        let mut files: Vec<PathBuf> =
+            entries.iter().map(std::fs::DirEntry::path).filter(|file| is_guest(file) || is_library(file)).collect();
         files.sort();
         Ok(files.iter().try_for_each(|file| self.load_file(file))?)
     }
@@ -166,11 +167,23 @@ impl Plugins {
                 let message = format!("{} has a component named `{}`", origin(path), info.name);
                 return Err(problem("plugin.name", message).help("a name is made of letters, digits and - _ . /"));
             }
-            if let Some(other) = self.components.get(&info.name).filter(|other| other.path.is_some() || path.is_none()) {
-                let message = format!("both {} and {} have the component `{}`", origin(other.path.as_deref()), origin(path), info.name);
+            if let Some(other) = self.components.get(&info.name).filter(|other| other.path.is_some() || path.is_none())
+            {
+                let message = format!(
+                    "both {} and {} have the component `{}`",
+                    origin(other.path.as_deref()),
+                    origin(path),
+                    info.name
+                );
                 return Err(problem("plugin.duplicate", message).help("load only one of them"));
             }
-            let component = Component { info, runtime, path: path.map(Path::to_owned), code: code.clone(), schema: OnceLock::new() };
+            let component = Component {
+                info,
+                runtime,
+                path: path.map(Path::to_owned),
+                code: code.clone(),
+                schema: OnceLock::new(),
+            };
             self.components.insert(component.info.name.clone(), Arc::new(component));
         }
         Ok(())
@@ -193,8 +206,12 @@ impl Plugins {
         };
         match version {
             Some(version) if version.parse() != Ok(component.version()) => {
-                let message = format!("the package is written for version {version} of `{name}`, and the plugin has version {}", component.version());
-                Err(problem("component.version", message).help("load that version of the plugin, or bring the properties up to this one"))
+                let message = format!(
+                    "the package is written for version {version} of `{name}`, and the plugin has version {}",
+                    component.version()
+                );
+                Err(problem("component.version", message)
+                    .help("load that version of the plugin, or bring the properties up to this one"))
             }
             _ => Ok(component.clone()),
         }

@@ -20,7 +20,14 @@ pub(crate) struct Properties {
 }
 
 pub(crate) fn read(with: &Yaml, schema: &Json, environment: &Environment<'_>) -> Result<Properties, Vec<Problem>> {
-    let mut reader = Reader { environment, problems: Vec::new(), unsettled: Vec::new(), postponed: false, evaluating: true, depth: 0 };
+    let mut reader = Reader {
+        environment,
+        problems: Vec::new(),
+        unsettled: Vec::new(),
+        postponed: false,
+        evaluating: true,
+        depth: 0,
+    };
     let entries = with.entries().map_err(|problem| vec![problem])?;
     let json = reader.object(with, entries, Schema::root(schema));
     match reader.problems.is_empty() {
@@ -32,10 +39,15 @@ pub(crate) fn read(with: &Yaml, schema: &Json, environment: &Environment<'_>) ->
 /// Whether the property at `path` is an expression that the component compiles.
 pub(crate) fn is_expression(schema: &Json, path: &[String]) -> bool {
     fn step<'a>(schemas: Vec<Schema<'a>>, key: &String) -> Vec<Schema<'a>> {
-        let children = schemas.into_iter().filter_map(|schema| if schema.names("array") { Some(schema.item()) } else { schema.property(key) });
+        let children = schemas
+            .into_iter()
+            .filter_map(|schema| if schema.names("array") { Some(schema.item()) } else { schema.property(key) });
         children.flat_map(Schema::choices).collect()
     }
-    path.iter().fold(Schema::root(schema).choices(), step).iter().any(|schema| schema.format() == Some("penstock-expression"))
+    path.iter()
+        .fold(Schema::root(schema).choices(), step)
+        .iter()
+        .any(|schema| schema.format() == Some("penstock-expression"))
 }
 
 struct Reader<'a> {
@@ -96,7 +108,8 @@ impl Reader<'_> {
         }
         self.depth -= 1;
         for missing in schema.required().filter(|key| !object.contains_key(*key) && !suggested.contains(key)) {
-            self.problems.push(problem("property.missing", format!("the property `{missing}` is missing")).at(&node.at));
+            self.problems
+                .push(problem("property.missing", format!("the property `{missing}` is missing")).at(&node.at));
         }
         Json::Object(object)
     }
@@ -105,25 +118,30 @@ impl Reader<'_> {
     fn computed(&mut self, expression: &Yaml, schema: Schema<'_>, choices: &[Schema<'_>]) -> Json {
         let text = match expression.text().map(|text| penstock_expr::evaluate(text, self.environment)) {
             Ok(Ok(value)) => value.text(),
-            Ok(Err(error)) if error.depends_on_variables && self.environment.saw_unsettled.get() => return self.postpone(),
+            Ok(Err(error)) if error.depends_on_variables && self.environment.saw_unsettled.get() => {
+                return self.postpone();
+            }
             Ok(Err(error)) => {
                 let at = expression.locate(error.offset.unwrap_or(0));
                 let invalid = expression_problem(error).at(&at);
-                return self.fail(expression.lost_quotes_help().iter().fold(invalid, |invalid, help| invalid.also(help)));
+                return self
+                    .fail(expression.lost_quotes_help().iter().fold(invalid, |invalid, help| invalid.also(help)));
             }
             Err(problem) => return self.fail(problem),
         };
         let node = match text {
             None if choices.iter().any(|choice| choice.names("null")) => return Json::Null,
             None => Err(problem("property.value", "the expression gives NULL, and the property needs a value")),
-            Some(text) if choices.iter().any(|choice| choice.takes_scalar()) => {
-                Ok(Arc::new(Node { at: expression.at.clone(), value: Value::Scalar(Scalar { text, style: Style::Other }) }))
-            }
+            Some(text) if choices.iter().any(|choice| choice.takes_scalar()) => Ok(Arc::new(Node {
+                at: expression.at.clone(),
+                value: Value::Scalar(Scalar { text, style: Style::Other }),
+            })),
             Some(text) => yaml::parse(&Arc::new(Source { name: format!("the value of {}", expression.at), text })),
         };
         let before = self.problems.len();
         self.evaluating = false;
-        let json = node.map(|node| self.value(&node, schema)).unwrap_or_else(|problem| self.fail(problem.at(&expression.at)));
+        let json =
+            node.map(|node| self.value(&node, schema)).unwrap_or_else(|problem| self.fail(problem.at(&expression.at)));
         self.evaluating = true;
         if self.problems.len() > before && self.environment.saw_unsettled.get() {
             self.problems.truncate(before);
@@ -154,13 +172,18 @@ fn wrong_shape(node: &Node, choices: &[Schema<'_>]) -> Problem {
         return trap;
     }
     let shapes = [("array", "a list, as in [a, b]"), ("object", "a map of `key: value`")];
-    let wanted: Vec<&str> = shapes.iter().filter(|(name, _)| choices.iter().any(|choice| choice.names(name))).map(|(_, shape)| *shape).collect();
+    let wanted: Vec<&str> = shapes
+        .iter()
+        .filter(|(name, _)| choices.iter().any(|choice| choice.names(name)))
+        .map(|(_, shape)| *shape)
+        .collect();
     problem("property.value", format!("this must be {}", wanted.join(", or "))).at(&node.at)
 }
 
 /// Reads a scalar as the first of `choices` that it suits.
 fn scalar(node: &Node, choices: &[Schema<'_>]) -> Result<Json, Problem> {
-    let takes_text = choices.iter().any(|choice| choice.types().is_empty() || (choice.names("string") && choice.words().is_empty()));
+    let takes_text =
+        choices.iter().any(|choice| choice.types().is_empty() || (choice.names("string") && choice.words().is_empty()));
     let text = match node.scalar() {
         Some(Scalar { text, style: Style::BeforeHash }) if !takes_text => text,
         _ => node.text()?,
@@ -193,8 +216,12 @@ fn typed(text: &str, schema: Schema<'_>, unquoted: bool) -> Result<Json, String>
         .or_else(|| (schema.names("integer") || schema.names("number")).then(integer).flatten())
         .or_else(|| schema.names("number").then(number).flatten());
     match (value, schema.bounds()) {
-        (Some(value), (Some(min), _)) if value.as_f64().is_some_and(|value| value < min) => Err(format!("{text} is less than {min}")),
-        (Some(value), (_, Some(max))) if value.as_f64().is_some_and(|value| value > max) => Err(format!("{text} is more than {max}")),
+        (Some(value), (Some(min), _)) if value.as_f64().is_some_and(|value| value < min) => {
+            Err(format!("{text} is less than {min}"))
+        }
+        (Some(value), (_, Some(max))) if value.as_f64().is_some_and(|value| value > max) => {
+            Err(format!("{text} is more than {max}"))
+        }
         (Some(value), _) => Ok(value),
         _ if schema.words().contains(&text) => Ok(text.into()),
         _ if !schema.words().is_empty() => Err(format!("`{text}` is not one of the choices")),

@@ -31,8 +31,9 @@ pub(super) fn find(folder: &Path, pattern: &str) -> Checked<Vec<String>> {
     let full = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(pattern);
     // As in a shell, `*` passes over hidden files, such as an editor's lock beside an open one.
     let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let matches = glob::glob_with(&full.to_string_lossy(), options)
-        .map_err(|error| Error::new("file.pattern", format!("`{pattern}` is neither a file nor a pattern: {}", error.msg)))?;
+    let matches = glob::glob_with(&full.to_string_lossy(), options).map_err(|error| {
+        Error::new("file.pattern", format!("`{pattern}` is neither a file nor a pattern: {}", error.msg))
+    })?;
     let mut paths = Vec::new();
     for found in matches {
         let path = found.map_err(|error| file_error("search", &error.path().to_string_lossy(), error.error()))?;
@@ -51,20 +52,33 @@ pub(super) struct InputFile {
 }
 
 enum Content {
-    Regular { file: File, size: u64 },
+    Regular {
+        file: File,
+        size: u64,
+    },
     /// Standard input if there is no path, or else a pipe or a device. Nothing is read until asked for.
-    Stream { path: Option<PathBuf>, started: Mutex<Option<Stream>> },
+    Stream {
+        path: Option<PathBuf>,
+        started: Mutex<Option<Stream>>,
+    },
 }
 
 impl InputFile {
     pub fn open(folder: &Path, name: &str) -> Checked<Self> {
         if name == "-" {
-            return Ok(Self { name: "standard input".into(), content: Content::Stream { path: None, started: Mutex::default() } });
+            return Ok(Self {
+                name: "standard input".into(),
+                content: Content::Stream { path: None, started: Mutex::default() },
+            });
         }
         let path = folder.join(name);
         let open = || match path.metadata()? {
-            found if found.is_dir() => Err(io::Error::other("it is a folder; to read its files, add a pattern such as /*.csv")),
-            found if found.is_file() => File::open(&path).and_then(|file| Ok(Content::Regular { size: file.metadata()?.len(), file })),
+            found if found.is_dir() => {
+                Err(io::Error::other("it is a folder; to read its files, add a pattern such as /*.csv"))
+            }
+            found if found.is_file() => {
+                File::open(&path).and_then(|file| Ok(Content::Regular { size: file.metadata()?.len(), file }))
+            }
             _ => Ok(Content::Stream { path: Some(path.clone()), started: Mutex::default() }),
         };
         Ok(Self { name: name.into(), content: open().map_err(|error| file_error("read", name, &error))? })
@@ -76,13 +90,20 @@ impl InputFile {
 
     pub fn read(&self, offset: u64, length: usize, stop: &Stop) -> Checked<Bytes> {
         if length > MAX_READ_BYTES {
-            return Err(Error::contract(format!("the plugin asked for more than {} MiB in one read", MAX_READ_BYTES >> 20)));
+            return Err(Error::contract(format!(
+                "the plugin asked for more than {} MiB in one read",
+                MAX_READ_BYTES >> 20
+            )));
         }
         let read = match &self.content {
-            Content::Regular { file, size } => read_at(file, offset, size.saturating_sub(offset).min(length as u64) as usize),
-            Content::Stream { path, started } => {
-                started.lock().get_or_insert_with(|| Stream::start(path.clone())).read(length, stop).ok_or_else(stopped)?
+            Content::Regular { file, size } => {
+                read_at(file, offset, size.saturating_sub(offset).min(length as u64) as usize)
             }
+            Content::Stream { path, started } => started
+                .lock()
+                .get_or_insert_with(|| Stream::start(path.clone()))
+                .read(length, stop)
+                .ok_or_else(stopped)?,
         };
         read.map(Bytes::from).map_err(|error| file_error("read", &self.name, &error))
     }
@@ -116,12 +137,16 @@ impl Stream {
             let pump = || {
                 let mut stream: Box<dyn Read> = match path {
                     Some(path) => Box::new(File::open(path)?),
-                    None if STDIN_TAKEN.swap(true, Ordering::Relaxed) => return Err(io::Error::other("another source has read it")),
+                    None if STDIN_TAKEN.swap(true, Ordering::Relaxed) => {
+                        return Err(io::Error::other("another source has read it"));
+                    }
                     None => Box::new(io::stdin()),
                 };
                 loop {
                     let mut piece = Vec::with_capacity(PIECE_BYTES);
-                    if stream.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut piece)? == 0 || sender.send(Ok(piece.into())).is_err() {
+                    if stream.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut piece)? == 0
+                        || sender.send(Ok(piece.into())).is_err()
+                    {
                         return Ok(());
                     }
                 }

@@ -36,9 +36,13 @@ pub(crate) fn stopped() -> Box<Error> {
 
 pub(crate) fn file_error(action: &str, path: &str, error: &io::Error) -> Box<Error> {
     let (code, help) = match error.kind() {
-        io::ErrorKind::NotFound => (Error::NOT_FOUND, Some("check the path; in a package, a relative one starts at the package's folder")),
+        io::ErrorKind::NotFound => {
+            (Error::NOT_FOUND, Some("check the path; in a package, a relative one starts at the package's folder"))
+        }
         io::ErrorKind::PermissionDenied => ("file.denied", Some("give this account access to the file and its folder")),
-        io::ErrorKind::StorageFull => ("file.disk_full", Some("free some space; a file is written whole before the old one is removed")),
+        io::ErrorKind::StorageFull => {
+            ("file.disk_full", Some("free some space; a file is written whole before the old one is removed"))
+        }
         _ => ("file.io", None),
     };
     let mut failure = Error::new(code, format!("cannot {action} {path}: {error}"));
@@ -61,7 +65,13 @@ pub(crate) struct World {
 }
 
 impl World {
-    pub fn new(folder: PathBuf, offline: bool, stop: Arc<Stop>, listener: Listener, variables: Arc<Scope>) -> Arc<Self> {
+    pub fn new(
+        folder: PathBuf,
+        offline: bool,
+        stop: Arc<Stop>,
+        listener: Listener,
+        variables: Arc<Scope>,
+    ) -> Arc<Self> {
         let (seen, running, outputs) = Default::default();
         Arc::new(Self { folder, offline, stop, listener, variables, seen, running, outputs })
     }
@@ -99,7 +109,11 @@ impl World {
     }
 
     fn require_running(&self, action: &str) -> Checked<()> {
-        if self.running.load(Relaxed) { Ok(()) } else { Err(Error::contract(format!("the plugin tried to {action} during validation"))) }
+        if self.running.load(Relaxed) {
+            Ok(())
+        } else {
+            Err(Error::contract(format!("the plugin tried to {action} during validation")))
+        }
     }
 }
 
@@ -143,7 +157,9 @@ impl NodeServices {
         let mut outputs = self.world.outputs.lock();
         if let Some(other) = outputs.iter().find(|other| other.clashes_with(&file)) {
             let message = format!("{path} is also written by `{}`, and one would replace the other", other.component());
-            return Err(Error::new("file.clash", message).help("give each its own file, or send both paths to one destination"));
+            return Err(
+                Error::new("file.clash", message).help("give each its own file, or send both paths to one destination")
+            );
         }
         let reply = self.register(&self.outputs, file.clone(), Some(file.existing_size()))?;
         outputs.push(file);
@@ -153,9 +169,14 @@ impl NodeServices {
     fn log(&self, level: Level, message: String) {
         match level {
             Level::Information => {
-                (self.world.listener)(Event::Information { component: &self.component, message: &Printable(&message).to_string() });
+                (self.world.listener)(Event::Information {
+                    component: &self.component,
+                    message: &Printable(&message).to_string(),
+                });
             }
-            Level::Warning => (self.world.listener)(Event::Diagnostic(&problem("component", message).within(&self.component).warning())),
+            Level::Warning => (self.world.listener)(Event::Diagnostic(
+                &problem("component", message).within(&self.component).warning(),
+            )),
         }
     }
 }
@@ -182,9 +203,13 @@ impl Services for NodeServices {
                 return self.register(&self.inputs, Arc::new(file), size);
             }
             HostCall::ReadFile { handle, offset, length } => {
-                return by_handle(&self.inputs, handle)?.read(offset, length as usize, &self.world.stop).map(HostReply::Bytes);
+                return by_handle(&self.inputs, handle)?
+                    .read(offset, length as usize, &self.world.stop)
+                    .map(HostReply::Bytes);
             }
-            HostCall::CreateFile { path, if_exists, keep_on_failure } => return self.create_file(&path, if_exists, keep_on_failure),
+            HostCall::CreateFile { path, if_exists, keep_on_failure } => {
+                return self.create_file(&path, if_exists, keep_on_failure);
+            }
             HostCall::SetVariable(name, value) => self.world.set_variable(&name, &value)?,
             HostCall::Log(level, message) => self.log(level, message),
             HostCall::CloseFile(handle) => drop(self.inputs.lock().remove(&handle)),

@@ -36,9 +36,21 @@ enum Sink {
 }
 
 impl OutputFile {
-    pub(super) fn create(folder: &Path, name: &str, if_exists: IfExists, keep_on_failure: bool, component: &str) -> Checked<Self> {
-        let file = |target, existing_size, sink| {
-            Self { name: name.into(), component: component.into(), target, if_exists, keep_on_failure, existing_size, sink: Mutex::new(sink) }
+    pub(super) fn create(
+        folder: &Path,
+        name: &str,
+        if_exists: IfExists,
+        keep_on_failure: bool,
+        component: &str,
+    ) -> Checked<Self> {
+        let file = |target, existing_size, sink| Self {
+            name: name.into(),
+            component: component.into(),
+            target,
+            if_exists,
+            keep_on_failure,
+            existing_size,
+            sink: Mutex::new(sink),
         };
         if name == "-" {
             return Ok(file(None, 0, Sink::Stdout));
@@ -46,19 +58,25 @@ impl OutputFile {
         let path = folder.join(name);
         let existing = path.metadata().ok();
         if if_exists == IfExists::Fail && existing.as_ref().is_some_and(|existing| existing.is_file()) {
-            return Err(Error::new("file.exists", format!("{name} exists already")).help("move it away, or change `if_exists`"));
+            return Err(
+                Error::new("file.exists", format!("{name} exists already")).help("move it away, or change `if_exists`")
+            );
         }
         let create = || match &existing {
-            Some(other) if !other.is_file() => Ok(file(None, 0, Sink::Direct(OpenOptions::new().write(true).open(&path)?))),
+            Some(other) if !other.is_file() => {
+                Ok(file(None, 0, Sink::Direct(OpenOptions::new().write(true).open(&path)?)))
+            }
             _ => {
                 let target = resolve(&path)?;
-                let size = existing.as_ref().filter(|_| if_exists == IfExists::Append).map_or(0, |existing| existing.len());
+                let size =
+                    existing.as_ref().filter(|_| if_exists == IfExists::Append).map_or(0, |existing| existing.len());
                 Ok(file(Some(target.clone()), size, Sink::Staged(Staged::beside(&target)?)))
             }
         };
         create().map_err(|error: io::Error| match error.kind() {
             io::ErrorKind::NotFound => {
-                Error::new("file.no_folder", format!("cannot write {name}: its folder does not exist")).help("create the folder, or correct the path")
+                Error::new("file.no_folder", format!("cannot write {name}: its folder does not exist"))
+                    .help("create the folder, or correct the path")
             }
             _ => file_error("write", name, &error),
         })
@@ -100,7 +118,9 @@ impl OutputFile {
     pub fn prepare(&self) -> Checked<()> {
         self.with_sink(|sink| match (sink, &self.target) {
             (Sink::Staged(staged), Some(target)) => match (self.if_exists, File::open(target)) {
-                (IfExists::Fail, Ok(_)) => Err(io::Error::other("it has been created meanwhile, and `if_exists` is `fail`")),
+                (IfExists::Fail, Ok(_)) => {
+                    Err(io::Error::other("it has been created meanwhile, and `if_exists` is `fail`"))
+                }
                 (IfExists::Append, Ok(_)) if staged.file.metadata()?.len() <= APPEND_IN_PLACE_BYTES => {
                     staged.appends_to = Some(OpenOptions::new().append(true).open(target)?);
                     Ok(())
@@ -161,7 +181,10 @@ impl Staged {
     fn beside(target: &Path) -> io::Result<Self> {
         let (file, name) = match unnamed::create(folder_of(target)) {
             Some(file) => (file, None),
-            None => temporary_names().tempfile_in(folder_of(target)).map(|file| file.into_parts()).map(|(file, name)| (file, Some(name)))?,
+            None => temporary_names()
+                .tempfile_in(folder_of(target))
+                .map(|file| file.into_parts())
+                .map(|(file, name)| (file, Some(name)))?,
         };
         if let Ok(old) = target.metadata() {
             file.set_permissions(old.permissions())?;
@@ -187,7 +210,9 @@ impl Staged {
         }
         let name = match self.name {
             Some(name) => name,
-            None => temporary_names().make_in(folder_of(target), |name| unnamed::link(&self.file, name))?.into_temp_path(),
+            None => {
+                temporary_names().make_in(folder_of(target), |name| unnamed::link(&self.file, name))?.into_temp_path()
+            }
         };
         let changed = || io::Error::other("something else wrote to it meanwhile");
         match (if_exists, self.copied) {
@@ -208,7 +233,8 @@ mod unnamed {
 
     /// `None` where the file system cannot, or where there is no `/proc` to name it through.
     pub fn create(folder: &Path) -> Option<File> {
-        let file = rustix::fs::open(folder, OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC, Mode::from_raw_mode(0o666));
+        let file =
+            rustix::fs::open(folder, OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC, Mode::from_raw_mode(0o666));
         file.ok().filter(|_| Path::new("/proc/self/fd").exists()).map(File::from)
     }
 

@@ -35,7 +35,9 @@ impl Reach {
     pub(super) fn allow(&self, path: &str) -> Result<(), Box<Error>> {
         match self {
             Self::Named(paths) if !paths.lock().contains(path) => {
-                let message = format!("a sandboxed component may use only the files that its properties name, and {path} is not one");
+                let message = format!(
+                    "a sandboxed component may use only the files that its properties name, and {path} is not one"
+                );
                 Err(Error::new("sandbox.denied", message))
             }
             _ => Ok(()),

@@ -69,8 +69,12 @@ impl Node {
                 "quote the whole value, or put a space after the `#` if it does start a comment",
             ),
             Value::Scalar(scalar) => return Ok(&scalar.text),
-            Value::List(_) => ("one value belongs here, and YAML reads `[…]` as a list", "quote it, as in '[Order Date]'"),
-            Value::Map(_) => ("one value belongs here, and YAML reads `{…}` or `a: b` as a map", "quote it, with single quotes"),
+            Value::List(_) => {
+                ("one value belongs here, and YAML reads `[…]` as a list", "quote it, as in '[Order Date]'")
+            }
+            Value::Map(_) => {
+                ("one value belongs here, and YAML reads `{…}` or `a: b` as a map", "quote it, with single quotes")
+            }
         };
         Err(problem("package.value", message).at(&self.at).help(help))
     }
@@ -105,9 +109,9 @@ impl Node {
         match &self.value {
             Value::Scalar(scalar) => (scalar.text == text).then_some(&self.at),
             Value::List(items) => items.iter().find_map(|item| item.find(text)),
-            Value::Map(entries) => {
-                entries.iter().find_map(|entry| if entry.key == text { Some(&entry.at) } else { entry.value.find(text) })
-            }
+            Value::Map(entries) => entries
+                .iter()
+                .find_map(|entry| if entry.key == text { Some(&entry.at) } else { entry.value.find(text) }),
         }
     }
 
@@ -115,13 +119,24 @@ impl Node {
     pub fn locate(&self, offset: usize) -> Location {
         let written: String = self.at.line_text().chars().skip(self.at.column - 1).collect();
         let quote = usize::from(written.starts_with(['"', '\'']));
-        let before = self.scalar().and_then(|scalar| scalar.text.get(..offset)).filter(|before| written[quote..].starts_with(before));
-        Location { column: self.at.column + before.map_or(0, |before| quote + before.chars().count()), ..self.at.clone() }
+        let before = self
+            .scalar()
+            .and_then(|scalar| scalar.text.get(..offset))
+            .filter(|before| written[quote..].starts_with(before));
+        Location {
+            column: self.at.column + before.map_or(0, |before| quote + before.chars().count()),
+            ..self.at.clone()
+        }
     }
 
     /// For an expression that failed: the advice, if its double quotes were probably meant for it.
     pub fn lost_quotes_help(&self) -> Option<String> {
-        let scalar = self.scalar().filter(|scalar| scalar.style == Style::DoubleQuoted && !scalar.text.contains(['"', '@', '(']))?;
-        Some(format!("YAML takes the double quotes off, so if you meant the text, quote it again: '\"{}\"'", scalar.text))
+        let scalar = self
+            .scalar()
+            .filter(|scalar| scalar.style == Style::DoubleQuoted && !scalar.text.contains(['"', '@', '(']))?;
+        Some(format!(
+            "YAML takes the double quotes off, so if you meant the text, quote it again: '\"{}\"'",
+            scalar.text
+        ))
     }
 }

@@ -34,7 +34,9 @@ pub(crate) fn parse(source: &Arc<Source>) -> Result<Yaml, Problem> {
                 return root.ok_or_else(|| problem("yaml.empty", "the file is empty").at(&reader.locate(span.start)));
             }
             (_, span) => {
-                return Err(problem("yaml.syntax", "a second YAML document starts here").at(&reader.locate(span.start)).help("keep one package in a file"));
+                return Err(problem("yaml.syntax", "a second YAML document starts here")
+                    .at(&reader.locate(span.start))
+                    .help("keep one package in a file"));
             }
         }
     }
@@ -71,7 +73,9 @@ impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span), Problem> {
         match self.parser.next_event() {
             Some(Ok(event)) => Ok(event),
-            Some(Err(error)) => Err(problem("yaml.syntax", error.info()).at(&self.locate(*error.marker())).help(format!("check the indentation; {QUOTE_IT}"))),
+            Some(Err(error)) => Err(problem("yaml.syntax", error.info())
+                .at(&self.locate(*error.marker()))
+                .help(format!("check the indentation; {QUOTE_IT}"))),
             None => Err(problem("yaml.syntax", "the file ends too early")),
         }
     }
@@ -81,7 +85,10 @@ impl<'a> Reader<'a> {
         let message = if depth > MAX_DEPTH {
             format!("the YAML is nested more than {MAX_DEPTH} levels deep")
         } else if self.total.nodes > MAX_NODES || self.total.bytes > MAX_TEXT_BYTES {
-            format!("with its aliases written out, the YAML passes the limit of {MAX_NODES} values or {} MiB", MAX_TEXT_BYTES >> 20)
+            format!(
+                "with its aliases written out, the YAML passes the limit of {MAX_NODES} values or {} MiB",
+                MAX_TEXT_BYTES >> 20
+            )
         } else {
             return Ok(());
         };
@@ -94,7 +101,9 @@ impl<'a> Reader<'a> {
         self.count(Size { nodes: 1, bytes: 0 }, depth, &at)?;
         let (anchor, value, height) = match event {
             Event::Scalar(_, _, _, Some(_)) | Event::SequenceStart(_, Some(_)) | Event::MappingStart(_, Some(_)) => {
-                return Err(problem("yaml.tag", "YAML reads a leading `!` as a tag, and packages have none").at(&at).help(QUOTE_IT));
+                return Err(problem("yaml.tag", "YAML reads a leading `!` as a tag, and packages have none")
+                    .at(&at)
+                    .help(QUOTE_IT));
             }
             Event::Alias(anchor) => return self.alias(anchor, depth, &at),
             Event::Scalar(text, style, anchor, _) => {
@@ -120,7 +129,10 @@ impl<'a> Reader<'a> {
     }
 
     fn alias(&mut self, anchor: usize, depth: usize, at: &Location) -> Result<(Yaml, usize), Problem> {
-        let anchored = self.anchors.get(&anchor).ok_or_else(|| problem("yaml.syntax", "this alias is inside its own anchor").at(at))?;
+        let anchored = self
+            .anchors
+            .get(&anchor)
+            .ok_or_else(|| problem("yaml.syntax", "this alias is inside its own anchor").at(at))?;
         let (node, size, height) = (anchored.node.clone(), anchored.size, anchored.height);
         self.count(size, depth + height, at)?;
         Ok((node, height))
@@ -162,12 +174,17 @@ fn entries(items: &[Yaml], in_braces: bool) -> Result<Vec<Entry>, Problem> {
             return Err(problem("yaml.syntax", "a key must be plain text").at(&key.at).help("quote it"));
         };
         if in_braces && value.is_blank() {
-            let message = format!("`{text}` has no value: inside `{{…}}` a comma ends a value, and a key needs `: ` after it");
-            return Err(problem("yaml.comma", message).at(&key.at).help("quote a value that holds a comma, as in \"decimal(15,2)\""));
+            let message =
+                format!("`{text}` has no value: inside `{{…}}` a comma ends a value, and a key needs `: ` after it");
+            return Err(problem("yaml.comma", message)
+                .at(&key.at)
+                .help("quote a value that holds a comma, as in \"decimal(15,2)\""));
         }
         let merges = text == "<<" && *style == Style::Plain;
         if !merges && !keys.insert(text.as_str()) {
-            return Err(problem("yaml.duplicate", format!("`{text}` is written twice")).at(&key.at).help("remove or rename one"));
+            return Err(problem("yaml.duplicate", format!("`{text}` is written twice"))
+                .at(&key.at)
+                .help("remove or rename one"));
         }
         written.push((Entry { key: text.clone(), at: key.at.clone(), value: value.clone() }, value, merges));
     }

@@ -24,7 +24,12 @@ fn inline(value: &Value, in_brackets: bool) -> String {
         Value::String(value) => text(value, in_brackets),
         Value::Array(items) => format!("[{}]", joined(items.iter().map(|item| inline(item, true)).collect())),
         Value::Object(map) => {
-            format!("{{{}}}", joined(map.iter().map(|(key, value)| format!("{}: {}", text(key, true), inline(value, true))).collect()))
+            format!(
+                "{{{}}}",
+                joined(
+                    map.iter().map(|(key, value)| format!("{}: {}", text(key, true), inline(value, true))).collect()
+                )
+            )
         }
         other => other.to_string(),
     }

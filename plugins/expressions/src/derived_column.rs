@@ -1,11 +1,6 @@
-use std::fmt;
-
-use penstock_sdk::Expression;
 use penstock_sdk::expr::Compiler;
 use penstock_sdk::prelude::*;
-use penstock_sdk::schemars::{self, JsonSchema};
-use penstock_sdk::serde::de::value::{MapAccessDeserializer, SeqDeserializer};
-use penstock_sdk::serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
+use penstock_sdk::{Expression, ShortForm, Shortened};
 
 use crate::compiled::{Compiled, Problem, invalid};
 
@@ -13,18 +8,11 @@ use crate::compiled::{Compiled, Problem, invalid};
 pub struct Properties {
     /// Each column's name and expression. Every expression sees the row as it came in, and a column
     /// that exists already is replaced in its place.
-    columns: Map<Derivation>,
-}
-
-#[derive(JsonSchema)]
-#[schemars(untagged)]
-enum Derivation {
-    Plain(Expression),
-    Declared(Declared),
+    columns: Map<Shortened<Derivation>>,
 }
 
 #[properties]
-struct Declared {
+struct Derivation {
     /// What the column holds.
     expression: Expression,
     /// The column's type, such as `string(20)`. A value that does not fit is an error or a truncation
@@ -32,28 +20,11 @@ struct Declared {
     r#type: Option<TypeName>,
 }
 
-// Serde's own untagged form would hide what is wrong inside the map.
-impl<'de> Deserialize<'de> for Derivation {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct TextOrMap;
+impl ShortForm for Derivation {
+    type Text = Expression;
 
-        impl<'de> Visitor<'de> for TextOrMap {
-            type Value = Derivation;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("an expression in quotes, or {expression: …, type: …}")
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Derivation, E> {
-                Expression::deserialize(SeqDeserializer::new([text].into_iter())).map(Derivation::Plain)
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Derivation, A::Error> {
-                Declared::deserialize(MapAccessDeserializer::new(map)).map(Derivation::Declared)
-            }
-        }
-
-        deserializer.deserialize_any(TextOrMap)
+    fn from_text(expression: Expression) -> Self {
+        Self { expression, r#type: None }
     }
 }
 
@@ -72,11 +43,9 @@ impl Transform for DerivedColumn {
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {
         plan.stateless();
         let mut compiler = Compiler::new(plan);
-        let compile = |(name, derivation): (&String, &Derivation)| match derivation {
-            Derivation::Plain(text) => compiler.add(text, None).map_err(|cause| invalid(cause, &["columns", name])),
-            Derivation::Declared(Declared { expression, r#type }) => compiler
-                .add(expression, r#type.map(|declared| declared.0))
-                .map_err(|cause| invalid(cause, &["columns", name, "expression"])),
+        let compile = |(name, Shortened(derivation)): (&String, &Shortened<Derivation>)| {
+            let compiled = compiler.add(&derivation.expression, derivation.r#type.map(|declared| declared.0));
+            compiled.map_err(|cause| invalid(cause, &["columns", name, "expression"]))
         };
         let types: Vec<_> = properties.columns.iter().map(compile).collect();
         let program = compiler.finish();

@@ -11,26 +11,36 @@ pub(super) fn assign(spec: &NodeSpec, component: &Component) -> Result<Vec<(Stri
     let links = || spec.from.iter().enumerate();
     let names = match component.info.inputs.as_deref() {
         Some([]) if spec.from.is_empty() => return Ok(Vec::new()),
-        Some([]) => return Err(wrong(format!("`{}` is a source, and takes no input", component.name())).help("remove `from`")),
-        None | Some([_]) if spec.from.is_empty() => return Err(wrong("`from` is missing".into()).help("name the node that this one reads")),
+        Some([]) => {
+            return Err(wrong(format!("`{}` is a source, and takes no input", component.name())).help("remove `from`"));
+        }
+        None | Some([_]) if spec.from.is_empty() => {
+            return Err(wrong("`from` is missing".into()).help("name the node that this one reads"));
+        }
         None => {
             let name = |link: &Link| link.input.as_ref().map_or(&link.text, |input| &input.key).clone();
             return Ok(links().map(|(position, link)| (name(link), vec![position])).collect());
         }
-        Some([only]) if spec.from[0].input.is_none() => return Ok(vec![(only.clone(), (0..spec.from.len()).collect())]),
+        Some([only]) if spec.from[0].input.is_none() => {
+            return Ok(vec![(only.clone(), (0..spec.from.len()).collect())]);
+        }
         Some(names) => names,
     };
-    if let Some(unknown) = spec.from.iter().filter_map(|link| link.input.as_ref()).find(|input| !names.contains(&input.key)) {
+    if let Some(unknown) =
+        spec.from.iter().filter_map(|link| link.input.as_ref()).find(|input| !names.contains(&input.key))
+    {
         let message = format!("`{}` has no input `{}`", component.name(), unknown.key);
         return Err(wrong(message).at(&unknown.at).suggest(&unknown.key, names.iter().map(String::as_str)));
     }
-    let input = |name: &String| match links().find(|(_, link)| link.input.as_ref().is_some_and(|input| input.key == *name)) {
-        Some((position, _)) => Ok((name.clone(), vec![position])),
-        None => {
-            let example: Vec<String> = names.iter().map(|name| format!("{name}: NODE")).collect();
-            Err(wrong(format!("nothing leads into the input `{name}`")).help(format!("write `from: {{{}}}`", example.join(", "))))
-        }
-    };
+    let input =
+        |name: &String| match links().find(|(_, link)| link.input.as_ref().is_some_and(|input| input.key == *name)) {
+            Some((position, _)) => Ok((name.clone(), vec![position])),
+            None => {
+                let example: Vec<String> = names.iter().map(|name| format!("{name}: NODE")).collect();
+                Err(wrong(format!("nothing leads into the input `{name}`"))
+                    .help(format!("write `from: {{{}}}`", example.join(", "))))
+            }
+        };
     names.iter().map(input).collect()
 }
 

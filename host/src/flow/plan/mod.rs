@@ -44,7 +44,11 @@ pub(crate) struct Planned {
 pub(crate) fn plan(spec: &FlowSpec, setting: &Setting<'_>) -> Planned {
     let sizes = Sizes {
         max_rows: spec.max_rows.unwrap_or(DEFAULT_MAX_ROWS),
-        max_bytes: spec.max_bytes.unwrap_or(if spec.max_rows.is_some() { MAX_BYTES_BESIDE_MAX_ROWS } else { DEFAULT_MAX_BYTES }),
+        max_bytes: spec.max_bytes.unwrap_or(if spec.max_rows.is_some() {
+            MAX_BYTES_BESIDE_MAX_ROWS
+        } else {
+            DEFAULT_MAX_BYTES
+        }),
         aim_bytes: spec.max_bytes.unwrap_or(DEFAULT_MAX_BYTES),
         fill: spec.max_rows.is_some(),
     };
@@ -63,7 +67,10 @@ pub(crate) fn plan(spec: &FlowSpec, setting: &Setting<'_>) -> Planned {
     let Planner { mut nodes, instances, placed, problems, postponed, .. } = planner;
     let flow = (problems.is_empty() && placed.iter().all(Option::is_some)).then(|| {
         prune(&mut nodes);
-        (Flow { task: setting.task.into(), layout: Layout::of(&nodes), nodes, sizes, world: setting.world.clone() }, instances)
+        (
+            Flow { task: setting.task.into(), layout: Layout::of(&nodes), nodes, sizes, world: setting.world.clone() },
+            instances,
+        )
     });
     Planned { flow, problems, postponed }
 }
@@ -98,27 +105,44 @@ impl Planner<'_> {
             variables_may_change: self.setting.early,
             saw_unsettled: false.into(),
         };
-        let properties = properties::read(&spec.with, component.schema(), &environment).map_err(|found| problems.extend(found));
+        let properties =
+            properties::read(&spec.with, component.schema(), &environment).map_err(|found| problems.extend(found));
         let links = inputs::assign(spec, &component).map_err(|problem| problems.push(problem));
-        let ports: Vec<_> = spec.from.iter().map(|link| self.port(link).map_err(|problem| problems.push(problem)).ok().flatten()).collect();
+        let ports: Vec<_> = spec
+            .from
+            .iter()
+            .map(|link| self.port(link).map_err(|problem| problems.push(problem)).ok().flatten())
+            .collect();
         let (Ok(properties), Ok(links), true) = (properties, links, problems.is_empty()) else { return Err(problems) };
         let Some(ports) = ports.into_iter().collect::<Option<Vec<Port>>>() else { return Ok(None) };
-        let Some(json) = properties.json else { return self.postpone(spec, "a property needs a value that is not set yet") };
+        let Some(json) = properties.json else {
+            return self.postpone(spec, "a property needs a value that is not set yet");
+        };
 
         let mut inputs = Vec::new();
         for (name, links) in links {
             let from = match links.as_slice() {
                 [only] => ports[*only],
-                several => self.confluence(spec, several.iter().map(|link| (spec.from[*link].text.clone(), ports[*link])).collect())?,
+                several => self.confluence(
+                    spec,
+                    several.iter().map(|link| (spec.from[*link].text.clone(), ports[*link])).collect(),
+                )?,
             };
             inputs.push((name, from));
         }
         let label = self.label(spec);
         let services = NodeServices::new(&self.setting.world, &label, Reach::of(&component, &json));
         let code = Code { label, spec: spec.clone(), plugin: Some((component, services)) };
-        let request = Request { properties: json.to_string(), attached_outputs: attached, ignored: ignored(spec), ..self.request(&inputs) };
+        let request = Request {
+            properties: json.to_string(),
+            attached_outputs: attached,
+            ignored: ignored(spec),
+            ..self.request(&inputs)
+        };
         let errors = match validate(&code, &request) {
-            Ok((instance, plan)) => return self.add(spec.name.clone(), code, request, plan, inputs, instance).map(Some),
+            Ok((instance, plan)) => {
+                return self.add(spec.name.clone(), code, request, plan, inputs, instance).map(Some);
+            }
             Err(errors) => errors,
         };
         let (waiting, failed): (Vec<Error>, Vec<Error>) = errors.into_iter().partition(|error| {
@@ -132,13 +156,16 @@ impl Planner<'_> {
     }
 
     fn postpone(&mut self, spec: &NodeSpec, reason: &str) -> Placed {
-        let message = format!("this node, and the columns of those after it, will be checked when the task starts: {reason}");
+        let message =
+            format!("this node, and the columns of those after it, will be checked when the task starts: {reason}");
         self.postponed.push(problem("flow.postponed", message).at(&spec.at).within(&self.label(spec)).warning());
         Ok(None)
     }
 
     fn port(&self, link: &Link) -> Result<Option<Port>, Problem> {
-        self.placed[link.node].map(|node| inputs::output_named(&self.nodes[node], link).map(|index| Port { node, index })).transpose()
+        self.placed[link.node]
+            .map(|node| inputs::output_named(&self.nodes[node], link).map(|index| Port { node, index }))
+            .transpose()
     }
 
     fn request(&self, inputs: &[(String, Port)]) -> Request {
@@ -163,7 +190,8 @@ impl Planner<'_> {
         let code = Code { label: self.label(spec), spec: spec.clone(), plugin: None };
         let request = self.request(&inputs);
         let at_from = |error| code.problem(error).at(spec.place_of("from"));
-        let (instance, plan) = validate(&code, &request).map_err(|errors| errors.into_iter().map(at_from).collect::<Vec<_>>())?;
+        let (instance, plan) =
+            validate(&code, &request).map_err(|errors| errors.into_iter().map(at_from).collect::<Vec<_>>())?;
         let node = self.add(format!("{} (inputs)", spec.name), code, request, plan, inputs, instance)?;
         Ok(Port { node, index: 0 })
     }
@@ -183,7 +211,8 @@ impl Planner<'_> {
             _ if plan.abilities.asynchronous => Role::Asynchronous,
             _ => Role::Synchronous,
         };
-        rules::of_plan(role, &request, &plan).map_err(|reason| vec![code.fault(format!("the component's plan is unsound: {reason}"))])?;
+        rules::of_plan(role, &request, &plan)
+            .map_err(|reason| vec![code.fault(format!("the component's plan is unsound: {reason}"))])?;
         let outputs = outputs::of(&code, role, &request, &plan).map_err(|problem| vec![problem])?;
         let node = self.nodes.len();
         let mut link = |(index, (name, from)): (usize, (String, Port))| {
@@ -191,7 +220,15 @@ impl Planner<'_> {
             output.readers.push(Port { node, index });
             Input { name, from, needs: vec![false; output.fields.len()] }
         };
-        let planned = Node { name, code, role, request, plan, inputs: inputs.into_iter().enumerate().map(&mut link).collect(), outputs };
+        let planned = Node {
+            name,
+            code,
+            role,
+            request,
+            plan,
+            inputs: inputs.into_iter().enumerate().map(&mut link).collect(),
+            outputs,
+        };
         self.problems.extend(rules::of_disposition_columns(&planned));
         self.nodes.push(planned);
         self.instances.push(instance);
@@ -211,7 +248,8 @@ pub(super) fn validate(code: &Code, request: &Request) -> Result<(Box<dyn Instan
 }
 
 fn ignored(spec: &NodeSpec) -> Vec<Ignored> {
-    let columns = spec.on_error.columns.iter().chain(&spec.on_truncation.columns).map(|(entry, _)| Some(entry.key.as_str()));
+    let columns =
+        spec.on_error.columns.iter().chain(&spec.on_truncation.columns).map(|(entry, _)| Some(entry.key.as_str()));
     let rule = |column: Option<&str>| Ignored {
         column: column.map(str::to_owned),
         errors: spec.on_error.of(column) == Disposition::Ignore,

@@ -60,9 +60,16 @@ impl<'a> Carrier<'a> {
         let flow = self.running.flow;
         self.running.stages[output.node].sent[output.index].add(rows);
         let (node, path) = (&flow.nodes[output.node], &flow.nodes[output.node].outputs[output.index]);
-        let name = |reader: &Port| Some((flow.nodes[reader.node].name.as_str(), flow.nodes[reader.node].inputs[reader.index].name.as_str()));
+        let name = |reader: &Port| {
+            Some((flow.nodes[reader.node].name.as_str(), flow.nodes[reader.node].inputs[reader.index].name.as_str()))
+        };
         for to in path.readers.iter().map(name).chain(path.readers.is_empty().then_some(None)) {
-            (flow.world.listener)(Event::RowsSent { task: &flow.task, from: (&node.name, &path.name), to, rows: rows as u64 });
+            (flow.world.listener)(Event::RowsSent {
+                task: &flow.task,
+                from: (&node.name, &path.name),
+                to,
+                rows: rows as u64,
+            });
         }
     }
 
@@ -76,10 +83,15 @@ impl<'a> Carrier<'a> {
         }
         if stage.node.role != Role::Destination {
             let reply = stage.call_any(self.process_input(input, chunk, self.sequence));
-            return self.apply(input, chunk, expect_reply!(reply, Reply::Outcome(outcome) => outcome).map_err(|error| stage.problem(error))?);
+            return self.apply(
+                input,
+                chunk,
+                expect_reply!(reply, Reply::Outcome(outcome) => outcome).map_err(|error| stage.problem(error))?,
+            );
         }
         let reply = stage.call_any(Call::Encode(self.received(input, chunk)));
-        let (bytes, errors) = expect_reply!(reply, Reply::Encoded(bytes, errors) => (bytes, errors)).map_err(|error| stage.problem(error))?;
+        let (bytes, errors) = expect_reply!(reply, Reply::Encoded(bytes, errors) => (bytes, errors))
+            .map_err(|error| stage.problem(error))?;
         self.apply(input, chunk, Outcome { errors, ..Outcome::default() })?;
         self.deliveries.push((input, Item::Encoded(bytes)));
         Ok(())
@@ -109,7 +121,11 @@ impl<'a> Carrier<'a> {
             return Ok(());
         }
         if outcome.computed.rows() != chunk.rows() {
-            return Err(node.code.fault(format!("the component sent a malformed buffer: {} rows for {}", outcome.computed.rows(), chunk.rows())));
+            return Err(node.code.fault(format!(
+                "the component sent a malformed buffer: {} rows for {}",
+                outcome.computed.rows(),
+                chunk.rows()
+            )));
         }
         check_columns(stage, &outcome.computed, node.plan.computed.iter().map(|field| (field, true)))?;
         for (index, selection) in routes(stage, chunk.rows(), &outcome, &verdicts)?.iter().enumerate().rev() {
@@ -133,11 +149,20 @@ impl<'a> Carrier<'a> {
         Ok(())
     }
 
-    fn settle(&mut self, node: usize, chunk: &Chunk, errors: Vec<RowError>, can_redirect: bool) -> Result<Verdicts, Problem> {
+    fn settle(
+        &mut self,
+        node: usize,
+        chunk: &Chunk,
+        errors: Vec<RowError>,
+        can_redirect: bool,
+    ) -> Result<Verdicts, Problem> {
         let stage = &self.running.stages[node];
         let verdicts = settle(stage, chunk, errors, can_redirect)?;
         if !verdicts.redirected.is_empty() {
-            self.pending.push((Port { node, index: stage.node.error_output() }, error_chunk(stage, chunk, &verdicts.redirected)));
+            self.pending.push((
+                Port { node, index: stage.node.error_output() },
+                error_chunk(stage, chunk, &verdicts.redirected),
+            ));
             self.over_ceiling = self.over_ceiling.take().or_else(|| over_ceiling(stage, false));
         }
         Ok(verdicts)
@@ -149,18 +174,37 @@ impl<'a> Carrier<'a> {
         let stage = &self.running.stages[node];
         let Batch { output, buffer, errors, file, lines, skipped, .. } = batch;
         let (index, rows, is_source) = (output as usize, buffer.rows(), stage.node.role == Role::Source);
-        let Some(planned) = stage.node.plan.outputs.get(index).filter(|_| rows <= MAX_BATCH_ROWS && (lines.is_empty() || lines.len() == rows)) else {
-            return Err(stage.node.code.fault("the component sent a malformed buffer: its output, row count or lines are wrong"));
+        let Some(planned) = stage
+            .node
+            .plan
+            .outputs
+            .get(index)
+            .filter(|_| rows <= MAX_BATCH_ROWS && (lines.is_empty() || lines.len() == rows))
+        else {
+            return Err(stage
+                .node
+                .code
+                .fault("the component sent a malformed buffer: its output, row count or lines are wrong"));
         };
         let wanted = &stage.node.outputs[index].wanted;
-        check_columns(stage, &buffer, planned.columns.iter().zip(wanted).map(|(column, wanted)| (&column.field, *wanted)))?;
-        let origin = if file.is_none() && lines.is_empty() { Origin::Unknown } else { Origin::Read { file, lines, base } };
+        check_columns(
+            stage,
+            &buffer,
+            planned.columns.iter().zip(wanted).map(|(column, wanted)| (&column.field, *wanted)),
+        )?;
+        let origin =
+            if file.is_none() && lines.is_empty() { Origin::Unknown } else { Origin::Read { file, lines, base } };
         let mut columns = buffer.into_columns();
         if is_source {
             stage.counts.rows.add(rows);
             let asked = [&stage.node.code.spec.file_column, &stage.node.code.spec.line_column];
             if asked.iter().any(|name| name.is_some()) {
-                columns.extend(origin_columns(&origin, rows).into_iter().zip(asked).filter_map(|(column, name)| name.as_ref().and(Some(column))));
+                columns.extend(
+                    origin_columns(&origin, rows)
+                        .into_iter()
+                        .zip(asked)
+                        .filter_map(|(column, name)| name.as_ref().and(Some(column))),
+                );
             }
         }
         stage.counts.skipped.add(skipped as usize);
@@ -168,6 +212,9 @@ impl<'a> Carrier<'a> {
         let chunk = Chunk { buffer: Buffer::new(rows, columns), origin: origin.into() };
         let verdicts = self.settle(node, &chunk, errors, is_source)?;
         self.drain()?;
-        Ok((Port { node, index }, if verdicts.redirected.is_empty() { chunk } else { chunk.take(&survivors(rows, &verdicts)) }))
+        Ok((
+            Port { node, index },
+            if verdicts.redirected.is_empty() { chunk } else { chunk.take(&survivors(rows, &verdicts)) },
+        ))
     }
 }

@@ -16,7 +16,11 @@ pub(super) struct Chunk {
 pub(super) enum Origin {
     Unknown,
     /// `lines` is empty, or has each row's line less `base`.
-    Read { file: Option<String>, lines: Column, base: u64 },
+    Read {
+        file: Option<String>,
+        lines: Column,
+        base: u64,
+    },
     /// These rows of another.
     Picked(Arc<Origin>, Column),
     /// The rows of another from this one on.
@@ -58,7 +62,10 @@ impl Chunk {
 
     /// `rows` is a `uint32` column.
     pub fn take(&self, rows: &Column) -> Self {
-        Self { buffer: self.buffer.take(rows.values()), origin: Origin::Picked(self.origin.clone(), rows.clone()).into() }
+        Self {
+            buffer: self.buffer.take(rows.values()),
+            origin: Origin::Picked(self.origin.clone(), rows.clone()).into(),
+        }
     }
 
     pub fn slice(&self, rows: Range<usize>) -> Self {

@@ -37,14 +37,20 @@ struct Reached {
 
 /// Runs the flow, and returns its errors and warnings beside its report.
 pub(crate) fn run(flow: &Flow, instances: Vec<Box<dyn Instance>>, threads: usize) -> (TaskReport, Vec<Problem>) {
-    let stages = flow.nodes.iter().zip(instances).map(|(node, first)| Stage::new(node, first, &flow.world.stop)).collect();
+    let stages =
+        flow.nodes.iter().zip(instances).map(|(node, first)| Stage::new(node, first, &flow.world.stop)).collect();
     let running = Running { flow, stages };
     let mut reached = Reached::default();
     flow.world.start_running();
-    let result = running.start(&mut reached).and_then(|()| workers::move_rows(&running, threads)).and_then(|()| running.commit(&mut reached));
+    let result = running
+        .start(&mut reached)
+        .and_then(|()| workers::move_rows(&running, threads))
+        .and_then(|()| running.commit(&mut reached));
     let (status, mut problems) = match result {
         Ok(()) => (Status::Success, Vec::new()),
-        Err(problem) if problem.code == STOPPED && flow.world.stop.is_cancelled() => (Status::Cancelled, running.abort(&mut reached)),
+        Err(problem) if problem.code == STOPPED && flow.world.stop.is_cancelled() => {
+            (Status::Cancelled, running.abort(&mut reached))
+        }
         Err(problem) => (Status::Failure, [problem].into_iter().chain(running.abort(&mut reached)).collect()),
     };
     let unreleased = running.stages[..reached.acquired].iter().filter_map(|stage| stage.release().err());
@@ -110,7 +116,11 @@ impl Running<'_> {
             for (index, (output, sent)) in stage.node.outputs.iter().zip(&stage.sent).enumerate() {
                 let readers = output.readers.iter().map(|reader| Some(self.flow.nodes[reader.node].name.clone()));
                 let unread = (output.readers.is_empty() && index != stage.node.error_output()).then_some(None);
-                paths.extend(readers.chain(unread).map(|to| PathReport { from: format!("{}.{}", stage.node.name, output.name), to, rows: sent.get() }));
+                paths.extend(readers.chain(unread).map(|to| PathReport {
+                    from: format!("{}.{}", stage.node.name, output.name),
+                    to,
+                    rows: sent.get(),
+                }));
             }
         }
         TaskReport { nodes: self.stages.iter().map(Stage::report).collect(), paths, ..TaskReport::new(status) }

@@ -8,7 +8,11 @@ use super::stage::Stage;
 use crate::diagnostic::Problem;
 
 /// `fields` has each planned column, and whether its values are needed.
-pub(super) fn check_columns<'a>(stage: &Stage<'_>, buffer: &Buffer, fields: impl ExactSizeIterator<Item = (&'a Field, bool)>) -> Result<(), Problem> {
+pub(super) fn check_columns<'a>(
+    stage: &Stage<'_>,
+    buffer: &Buffer,
+    fields: impl ExactSizeIterator<Item = (&'a Field, bool)>,
+) -> Result<(), Problem> {
     let code = &stage.node.code;
     let malformed = |reason: String| code.fault(format!("the component sent a malformed buffer: {reason}"));
     if buffer.columns().len() != fields.len() {
@@ -31,11 +35,20 @@ pub(super) fn check_columns<'a>(stage: &Stage<'_>, buffer: &Buffer, fields: impl
 
 /// The rows that each output of a synchronous transform gets, once it is certain that every row was
 /// sent on, rejected or dropped on purpose.
-pub(super) fn routes(stage: &Stage<'_>, rows: usize, outcome: &Outcome, verdicts: &Verdicts) -> Result<Vec<Selection>, Problem> {
+pub(super) fn routes(
+    stage: &Stage<'_>,
+    rows: usize,
+    outcome: &Outcome,
+    verdicts: &Verdicts,
+) -> Result<Vec<Selection>, Problem> {
     let code = &stage.node.code;
     let selections = &outcome.selections;
-    if selections.len() != stage.node.plan.outputs.len() || !selections.iter().chain([&outcome.dropped]).all(|selection| is_sound(selection, rows)) {
-        return Err(code.fault("the component sent a malformed buffer: its row numbers must ascend within it, in one list for each output"));
+    if selections.len() != stage.node.plan.outputs.len()
+        || !selections.iter().chain([&outcome.dropped]).all(|selection| is_sound(selection, rows))
+    {
+        return Err(code.fault(
+            "the component sent a malformed buffer: its row numbers must ascend within it, in one list for each output",
+        ));
     }
     let has_errors = !verdicts.redirected.is_empty() || !verdicts.ignored.is_empty();
     if !has_errors && selections.iter().any(|selection| matches!(selection, Selection::All)) {
@@ -51,7 +64,8 @@ pub(super) fn routes(stage: &Stage<'_>, rows: usize, outcome: &Outcome, verdicts
     let strays: Vec<u32> = verdicts.ignored.iter().copied().filter(|row| !settled[*row as usize]).collect();
     if undropped > strays.len() {
         let lost = undropped - strays.len();
-        let mut problem = code.fault(format!("{lost} of a buffer's {rows} rows were neither sent to an output, rejected nor discarded"));
+        let mut problem = code
+            .fault(format!("{lost} of a buffer's {rows} rows were neither sent to an output, rejected nor discarded"));
         problem.code = "flow.rows_lost".into();
         return Err(problem);
     }
@@ -81,7 +95,8 @@ fn is_sound(selection: &Selection, rows: usize) -> bool {
         return false;
     }
     let listed = column.values::<u32>();
-    listed.iter().zip(listed.iter().skip(1)).fold(true, |ascending, (a, b)| ascending & (a < b)) && listed.last().is_none_or(|last| (*last as usize) < rows)
+    listed.iter().zip(listed.iter().skip(1)).fold(true, |ascending, (a, b)| ascending & (a < b))
+        && listed.last().is_none_or(|last| (*last as usize) < rows)
 }
 
 fn mark(marks: &mut [bool], selection: &Selection) {

@@ -18,7 +18,12 @@ pub(super) struct Verdicts {
 
 /// Fails on the first row that has an error set to `fail`. Otherwise `redirect` outweighs `ignore`.
 /// Without `can_redirect` the rows are not of the error output's shape, and `redirect` fails too.
-pub(super) fn settle(stage: &Stage<'_>, chunk: &Chunk, mut errors: Vec<RowError>, can_redirect: bool) -> Result<Verdicts, Problem> {
+pub(super) fn settle(
+    stage: &Stage<'_>,
+    chunk: &Chunk,
+    mut errors: Vec<RowError>,
+    can_redirect: bool,
+) -> Result<Verdicts, Problem> {
     let spec = &stage.node.code.spec;
     if errors.iter().any(|error| error.row as usize >= chunk.rows()) {
         return Err(stage.node.code.fault("the component rejected a row that is not in the buffer"));
@@ -35,7 +40,9 @@ pub(super) fn settle(stage: &Stage<'_>, chunk: &Chunk, mut errors: Vec<RowError>
             (Some(error), _) if can_redirect => return Err(row_problem(stage, chunk, error).also(way_out(error))),
             (Some(error), _) => return Err(row_problem(stage, chunk, error)),
             (None, Some(error)) if !can_redirect => return Err(row_problem(stage, chunk, error)),
-            (None, Some(error)) => verdicts.redirected.push(RowError { raw: row.iter().find_map(|error| error.raw.clone()), ..error.clone() }),
+            (None, Some(error)) => verdicts
+                .redirected
+                .push(RowError { raw: row.iter().find_map(|error| error.raw.clone()), ..error.clone() }),
             (None, None) => verdicts.ignored.push(row[0].row),
         }
     }
@@ -68,7 +75,9 @@ fn row_problem(stage: &Stage<'_>, chunk: &Chunk, error: &RowError) -> Problem {
 pub(super) fn over_ceiling(stage: &Stage<'_>, at_end: bool) -> Option<Problem> {
     let (spec, rejected, rows) = (&stage.node.code.spec, stage.counts.rejected.get(), stage.counts.rows.get());
     let message = match spec.max_rejects? {
-        MaxRejects::Rows(most) if rejected > most => format!("more rows were rejected than the {most} that `max_rejects` allows"),
+        MaxRejects::Rows(most) if rejected > most => {
+            format!("more rows were rejected than the {most} that `max_rejects` allows")
+        }
         MaxRejects::Percent(most) if at_end && rejected as f64 * 100.0 > most * rows as f64 => {
             format!("{rejected} of {rows} rows were rejected, more than the {most}% that `max_rejects` allows")
         }
@@ -78,7 +87,12 @@ pub(super) fn over_ceiling(stage: &Stage<'_>, at_end: bool) -> Option<Problem> {
     let mut failure = problem("flow.max_rejects", format!("{message}; in one of them, {}", sample.message));
     (failure.file, failure.line) = (sample.file.clone(), sample.line);
     (failure.column, failure.value) = (sample.column.clone(), sample.value.clone());
-    Some(failure.at(spec.place_of("max_rejects")).within(&stage.node.code.label).help("correct the input, or raise `max_rejects`"))
+    Some(
+        failure
+            .at(spec.place_of("max_rejects"))
+            .within(&stage.node.code.label)
+            .help("correct the input, or raise `max_rejects`"),
+    )
 }
 
 /// The redirected rows of `chunk`, as the node's error output has them.
@@ -90,7 +104,13 @@ pub(super) fn error_chunk(stage: &Stage<'_>, chunk: &Chunk, errors: &[RowError])
         vec![file, line, texts(errors.iter().map(|error| error.raw.as_deref()))]
     } else {
         let wanted = &stage.node.outputs[stage.node.error_output()].wanted;
-        chunk.buffer.columns().iter().zip(wanted).map(|(column, wanted)| kept(column, *wanted).take(rows.values())).collect()
+        chunk
+            .buffer
+            .columns()
+            .iter()
+            .zip(wanted)
+            .map(|(column, wanted)| kept(column, *wanted).take(rows.values()))
+            .collect()
     };
     columns.push(texts(errors.iter().map(|error| Some(error.error.code.as_str()))));
     columns.push(texts(errors.iter().map(|error| error.error.column.as_deref())));

@@ -71,7 +71,8 @@ impl<'a> Schedule<'a> {
         };
         let actors: Vec<Actor> = flow.nodes.iter().enumerate().map(actor).collect();
         // Downstream first, which empties the queues while their buffers are still in cache.
-        let (sources, others): (Vec<usize>, Vec<usize>) = (0..actors.len()).partition(|node| flow.nodes[*node].role == Role::Source);
+        let (sources, others): (Vec<usize>, Vec<usize>) =
+            (0..actors.len()).partition(|node| flow.nodes[*node].role == Role::Source);
         let active = others.into_iter().rev().chain(sources).filter(|node| actors[*node].next != Next::Done).collect();
         Self { flow, actors, active, under_way: 0, failure: None }
     }
@@ -88,8 +89,11 @@ impl<'a> Schedule<'a> {
         if self.flow.world.stop.is_asked() {
             return None;
         }
-        let allowed = |node: usize, action: Action| !self.sends(node, action) || (self.is_open(node) && !self.is_held_back(node));
-        self.active.iter().find_map(|node| self.wish(*node).filter(|action| allowed(*node, *action)).map(|action| (*node, action)))
+        let allowed =
+            |node: usize, action: Action| !self.sends(node, action) || (self.is_open(node) && !self.is_held_back(node));
+        self.active
+            .iter()
+            .find_map(|node| self.wish(*node).filter(|action| allowed(*node, *action)).map(|action| (*node, action)))
     }
 
     pub fn start(&mut self) -> Option<Turn> {
@@ -120,8 +124,14 @@ impl<'a> Schedule<'a> {
     /// Records a failure. Of several, the one in the earliest rows is kept, so that the same one is
     /// reported at any thread count: a node downstream sees only rows from before an upstream failure.
     pub fn fail(&mut self, node: usize, turn: u64, problem: Problem) {
-        let rank = |node: usize, turn: u64, problem: &Problem| (problem.code != crate::services::STOPPED, node, std::cmp::Reverse(turn));
-        if self.failure.as_ref().is_none_or(|(other, other_turn, earlier)| rank(node, turn, &problem) > rank(*other, *other_turn, earlier)) {
+        let rank = |node: usize, turn: u64, problem: &Problem| {
+            (problem.code != crate::services::STOPPED, node, std::cmp::Reverse(turn))
+        };
+        if self
+            .failure
+            .as_ref()
+            .is_none_or(|(other, other_turn, earlier)| rank(node, turn, &problem) > rank(*other, *other_turn, earlier))
+        {
             self.failure = Some((node, turn, problem));
         }
         self.flow.world.stop.note_failure();
@@ -146,15 +156,25 @@ impl<'a> Schedule<'a> {
     pub fn into_result(self) -> Result<(), Problem> {
         match self.failure {
             Some((_, _, problem)) => Err(problem),
-            None if self.flow.world.stop.is_cancelled() => Err(problem(crate::services::STOPPED, "the flow was stopped")),
+            None if self.flow.world.stop.is_cancelled() => {
+                Err(problem(crate::services::STOPPED, "the flow was stopped"))
+            }
             None if self.active.is_empty() => Ok(()),
             None => {
                 let waits = |node: &usize| {
-                    let feeders: Vec<&str> = self.flow.layout.feeder[*node].iter().map(|feeder| self.flow.nodes[*feeder].name.as_str()).collect();
-                    format!("`{}` waits for {}", self.flow.nodes[*node].name, if feeders.is_empty() { "room".into() } else { feeders.join(", ") })
+                    let feeders: Vec<&str> = self.flow.layout.feeder[*node]
+                        .iter()
+                        .map(|feeder| self.flow.nodes[*feeder].name.as_str())
+                        .collect();
+                    format!(
+                        "`{}` waits for {}",
+                        self.flow.nodes[*node].name,
+                        if feeders.is_empty() { "room".into() } else { feeders.join(", ") }
+                    )
                 };
                 let waits: Vec<String> = self.active.iter().map(waits).collect();
-                Err(problem("flow.stuck", format!("the flow cannot go on: {}", waits.join("; "))).within(&self.flow.task))
+                Err(problem("flow.stuck", format!("the flow cannot go on: {}", waits.join("; ")))
+                    .within(&self.flow.task))
             }
         }
     }
@@ -171,13 +191,22 @@ impl<'a> Schedule<'a> {
         };
         let action = match (planned.role, actor.prepared) {
             (Role::Source, _) => Some(Action::Prime),
-            (Role::Asynchronous, false) => (0..planned.inputs.len()).all(|input| self.has_ended(node, input)).then_some(Action::Merge),
-            (_, false) => planned.side_inputs().find(|input| !self.has_ended(node, *input)).map_or(Some(Action::Seal), |input| take_or(input, Action::Seal)),
+            (Role::Asynchronous, false) => {
+                (0..planned.inputs.len()).all(|input| self.has_ended(node, input)).then_some(Action::Merge)
+            }
+            (_, false) => planned
+                .side_inputs()
+                .find(|input| !self.has_ended(node, *input))
+                .map_or(Some(Action::Seal), |input| take_or(input, Action::Seal)),
             (Role::Synchronous, true) if self.flow.layout.fused[node] => Some(Action::Finish),
             (Role::Synchronous | Role::Destination, true) => take_or(0, Action::Finish),
             (Role::Asynchronous, true) => match actor.next {
-                Next::Needs(Some(input)) if actor.told_ended.get(input as usize) == Some(&false) => take_or(input as usize, Action::EndInput(input as usize)),
-                Next::Needs(_) => self.any_input(node).and_then(|input| input.map_or(Some(Action::Finish), |input| take_or(input, Action::EndInput(input)))),
+                Next::Needs(Some(input)) if actor.told_ended.get(input as usize) == Some(&false) => {
+                    take_or(input as usize, Action::EndInput(input as usize))
+                }
+                Next::Needs(_) => self.any_input(node).and_then(|input| {
+                    input.map_or(Some(Action::Finish), |input| take_or(input, Action::EndInput(input)))
+                }),
                 Next::More | Next::Done => Some(Action::Prime),
             },
         };
@@ -194,7 +223,8 @@ impl<'a> Schedule<'a> {
             return Some(None);
         }
         let in_any_order = actor.takes_any || self.failure.is_some();
-        let can_serve = |input: &usize| !in_any_order || actor.inboxes[*input].has_ready() || self.has_ended(node, *input);
+        let can_serve =
+            |input: &usize| !in_any_order || actor.inboxes[*input].has_ready() || self.has_ended(node, *input);
         open().filter(can_serve).min_by_key(|input| actor.inboxes[*input].next_turn()).map(Some)
     }
 

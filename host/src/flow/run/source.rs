@@ -39,7 +39,15 @@ impl Turnstile {
     }
 
     /// Reads the turn's range, if it has one, and carries its rows.
-    pub fn pass(&self, stage: &Stage<'_>, node: usize, turn: u64, produced: Produced, sizes: Sizes, carrier: &mut Carrier<'_>) -> Result<(), Problem> {
+    pub fn pass(
+        &self,
+        stage: &Stage<'_>,
+        node: usize,
+        turn: u64,
+        produced: Produced,
+        sizes: Sizes,
+        carrier: &mut Carrier<'_>,
+    ) -> Result<(), Problem> {
         let read = |range: &Range| expect_reply!(stage.call_any(Call::ReadRange(range.clone())), Reply::Read(batches, extent) => (batches, extent));
         let guessed: Option<(Read, Range)> = produced.range.map(|range| (read(&range), range));
 
@@ -99,7 +107,9 @@ impl Place {
                 let room = sizes.max_rows - unfilled.iter().map(Chunk::rows).sum::<usize>();
                 let end = chunk.rows().min(start + room);
                 unfilled.push(chunk.slice(start..end));
-                if end - start == room || unfilled.iter().map(|chunk| chunk.buffer.size()).sum::<usize>() >= sizes.max_bytes {
+                if end - start == room
+                    || unfilled.iter().map(|chunk| chunk.buffer.size()).sum::<usize>() >= sizes.max_bytes
+                {
                     filled.push((output, Chunk::concat(std::mem::take(unfilled))));
                 }
                 start = end;

@@ -59,7 +59,16 @@ impl<'a> Stage<'a> {
     pub fn new(node: &'a Node, first: Box<dyn Instance>, stop: &Arc<Stop>) -> Self {
         let (counts, sample_reject, copies, sealed) = Default::default();
         let sent = node.outputs.iter().map(|_| Count::default()).collect();
-        Self { node, counts, sent, sample_reject, first: first.into(), copies, sealed, activity: stop.watch(&node.code.label) }
+        Self {
+            node,
+            counts,
+            sent,
+            sample_reject,
+            first: first.into(),
+            copies,
+            sealed,
+            activity: stop.watch(&node.code.label),
+        }
     }
 
     fn call(&self, instance: &mut dyn Instance, call: Call) -> Checked<Reply> {
@@ -97,9 +106,12 @@ impl<'a> Stage<'a> {
         let planned = self.activity.during(|| validate(&self.node.code, &self.node.request));
         let (mut copy, plan) = planned.map_err(|mut errors| errors.swap_remove(0))?;
         if plan != self.node.plan {
-            return Err(Error::new("flow.changed", "the component's columns changed while the flow ran").help("run it when nothing is writing its input"));
+            return Err(Error::new("flow.changed", "the component's columns changed while the flow ran")
+                .help("run it when nothing is writing its input"));
         }
-        let calls = [Call::AcquireConnections, self.pre_execute(false)].into_iter().chain(self.sealed.get().cloned().map(Call::UseSealed));
+        let calls = [Call::AcquireConnections, self.pre_execute(false)]
+            .into_iter()
+            .chain(self.sealed.get().cloned().map(Call::UseSealed));
         if let Some(error) = calls.into_iter().find_map(|call| self.call(copy.as_mut(), call).err()) {
             self.call(copy.as_mut(), Call::ReleaseConnections).ok();
             return Err(error);
@@ -113,7 +125,8 @@ impl<'a> Stage<'a> {
     }
 
     pub fn seal(&self) -> Result<(), Problem> {
-        let state = expect_reply!(self.call_first(Call::Seal), Reply::State(state) => state).map_err(|error| self.problem(error))?;
+        let state = expect_reply!(self.call_first(Call::Seal), Reply::State(state) => state)
+            .map_err(|error| self.problem(error))?;
         self.tell(Call::UseSealed(self.sealed.get_or_init(|| state).clone()))
     }
 
@@ -127,9 +140,13 @@ impl<'a> Stage<'a> {
 
     /// Releases every instance, and returns the first failure.
     pub fn release(&self) -> Result<(), Problem> {
-        let copies: Vec<_> = self.copies.lock().drain(..).map(|mut copy| self.call(copy.as_mut(), Call::ReleaseConnections)).collect();
+        let copies: Vec<_> =
+            self.copies.lock().drain(..).map(|mut copy| self.call(copy.as_mut(), Call::ReleaseConnections)).collect();
         let first = self.call_first(Call::ReleaseConnections);
-        copies.into_iter().chain([first]).try_for_each(|released| released.map(drop).map_err(|error| self.problem(error)))
+        copies
+            .into_iter()
+            .chain([first])
+            .try_for_each(|released| released.map(drop).map_err(|error| self.problem(error)))
     }
 
     #[allow(clippy::boxed_local, reason = "errors arrive boxed")]

@@ -57,7 +57,9 @@ impl Pool<'_> {
             let (node, number) = (turn.node, turn.number);
             let mut carrier = Carrier::new(self.running, number);
             let result = catch_unwind(AssertUnwindSafe(|| self.take(turn, &mut carrier, scope)));
-            let result = result.unwrap_or_else(|panic| Err(internal(panic.as_ref()).within(&self.running.flow.nodes[node].code.label)));
+            let result = result.unwrap_or_else(|panic| {
+                Err(internal(panic.as_ref()).within(&self.running.flow.nodes[node].code.label))
+            });
             let cut_short = result.is_err();
             if cut_short {
                 self.turnstiles[node].abandon(number);
@@ -80,7 +82,12 @@ impl Pool<'_> {
     }
 
     /// First the part of a turn that needs the node to itself, then the carrying, which does not.
-    fn take<'scope>(&'scope self, turn: Turn, carrier: &mut Carrier<'_>, scope: &'scope Scope<'scope, '_>) -> Result<(), Problem> {
+    fn take<'scope>(
+        &'scope self,
+        turn: Turn,
+        carrier: &mut Carrier<'_>,
+        scope: &'scope Scope<'scope, '_>,
+    ) -> Result<(), Problem> {
         let Turn { node, number, action, item } = turn;
         let stage = &self.running.stages[node];
         let mut taken = None;
@@ -88,7 +95,8 @@ impl Pool<'_> {
             (Action::Take(index), Some(Item::Rows(chunk, sequence))) => {
                 let input = Port { node, index };
                 let reply = stage.call_first(carrier.process_input(input, &chunk, sequence));
-                let outcome = expect_reply!(reply, Reply::Outcome(outcome) => outcome).map_err(|error| stage.problem(error))?;
+                let outcome =
+                    expect_reply!(reply, Reply::Outcome(outcome) => outcome).map_err(|error| stage.problem(error))?;
                 taken = Some((input, chunk, outcome));
             }
             (_, Some(Item::Encoded(bytes))) => stage.tell(Call::WriteEncoded(bytes))?,
@@ -97,7 +105,8 @@ impl Pool<'_> {
             (Action::Merge, _) => stage.merge()?,
             _ => {}
         }
-        let polls = matches!(stage.node.role, Role::Source | Role::Asynchronous) && !matches!(action, Action::Merge | Action::Finish);
+        let polls = matches!(stage.node.role, Role::Source | Role::Asynchronous)
+            && !matches!(action, Action::Merge | Action::Finish);
         let produced = polls.then(|| self.prime(node)).transpose()?;
         {
             let mut state = self.state.lock();
@@ -110,7 +119,9 @@ impl Pool<'_> {
             carrier.drain()?;
         }
         match produced {
-            Some(produced) if stage.node.role == Role::Source => self.turnstiles[node].pass(stage, node, number, produced, self.running.flow.sizes, carrier),
+            Some(produced) if stage.node.role == Role::Source => {
+                self.turnstiles[node].pass(stage, node, number, produced, self.running.flow.sizes, carrier)
+            }
             Some(produced) => produced.batches.into_iter().try_for_each(|batch| {
                 let (output, chunk) = carrier.admit(node, batch, 0)?;
                 carrier.carry(output, &chunk)
@@ -121,13 +132,20 @@ impl Pool<'_> {
 
     fn prime(&self, node: usize) -> Result<Produced, Problem> {
         let stage = &self.running.stages[node];
-        let produced = expect_reply!(stage.call_first(Call::PrimeOutput), Reply::Produced(produced) => produced).map_err(|error| stage.problem(error))?;
+        let produced = expect_reply!(stage.call_first(Call::PrimeOutput), Reply::Produced(produced) => produced)
+            .map_err(|error| stage.problem(error))?;
         // A transform that called itself done would leave the rest of its input unread.
         let sound = match (stage.node.role, produced.next) {
-            (Role::Source, next) => !matches!(next, Next::Needs(_)) && (produced.range.is_none() || stage.node.plan.abilities.splittable),
+            (Role::Source, next) => {
+                !matches!(next, Next::Needs(_)) && (produced.range.is_none() || stage.node.plan.abilities.splittable)
+            }
             (_, next) => next != Next::Done && produced.range.is_none(),
         };
-        if sound { Ok(produced) } else { Err(stage.node.code.fault("`prime_output` gave an answer that this kind of component may not")) }
+        if sound {
+            Ok(produced)
+        } else {
+            Err(stage.node.code.fault("`prime_output` gave an answer that this kind of component may not"))
+        }
     }
 }
 

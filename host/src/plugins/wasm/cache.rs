@@ -40,7 +40,11 @@ fn wrap(module: &[u8]) -> Result<Vec<u8>, String> {
 fn entry_path(engine: &Engine, wasm: &[u8]) -> Option<PathBuf> {
     let mut compiler = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut compiler);
-    Some(dirs::cache_dir()?.join("penstock/compiled").join(format!("{:x}-{:016x}", Sha256::digest(wasm), compiler.finish())))
+    Some(dirs::cache_dir()?.join("penstock/compiled").join(format!(
+        "{:x}-{:016x}",
+        Sha256::digest(wasm),
+        compiler.finish()
+    )))
 }
 
 /// An entry is the code's SHA-256 and then the code, so that a damaged one is never run.

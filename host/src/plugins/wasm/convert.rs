@@ -53,7 +53,8 @@ pub(super) fn column_in(column: wire::Column) -> Checked<Column> {
     if column.pruned {
         return Ok(Column::pruned(data_type, column.rows as usize));
     }
-    let parts = Parts { validity: column.validity.into(), offsets: column.offsets.into(), values: column.values.into() };
+    let parts =
+        Parts { validity: column.validity.into(), offsets: column.offsets.into(), values: column.values.into() };
     Column::from_parts(data_type, column.rows as usize, parts).map_err(malformed)
 }
 

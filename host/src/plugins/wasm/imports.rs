@@ -114,7 +114,12 @@ impl host::Host for State {
         self.services.call(HostCall::CloseFile(handle)).ok();
     }
 
-    fn create_file(&mut self, path: String, if_exists: wire::IfExists, keep_on_failure: bool) -> Result<wire::File, wire::Error> {
+    fn create_file(
+        &mut self,
+        path: String,
+        if_exists: wire::IfExists,
+        keep_on_failure: bool,
+    ) -> Result<wire::File, wire::Error> {
         ask!(self, HostCall::CreateFile { path, if_exists: recast(if_exists), keep_on_failure }, HostReply::File(file) => recast(file))
     }
 

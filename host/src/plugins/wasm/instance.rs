@@ -38,15 +38,22 @@ impl GuestInstance {
         self.ask("lifecycle", "create", (name.to_owned(),))
     }
 
-    fn enter<P: ComponentNamedList + Lower, R: Lift>(&mut self, interface: &str, function: &str, parameters: P) -> Checked<R> {
+    fn enter<P: ComponentNamedList + Lower, R: Lift>(
+        &mut self,
+        interface: &str,
+        function: &str,
+        parameters: P,
+    ) -> Checked<R> {
         let (instance, store) = (self.instance.clone()?, &mut self.store);
         let export = instance
             .get_export_index(&mut *store, None, &format!("penstock:plugin/{interface}@1.0.0"))
             .and_then(|interface| instance.get_export_index(&mut *store, Some(&interface), function))
-            .ok_or_else(|| Error::contract(format!("the plugin does not export `{interface}.{function}` of contract version 1")))?;
-        let function = instance
-            .get_typed_func::<P, (R,)>(&mut *store, &export)
-            .map_err(|error| Error::contract(format!("the plugin's `{function}` does not match the contract: {}", explain(error))))?;
+            .ok_or_else(|| {
+                Error::contract(format!("the plugin does not export `{interface}.{function}` of contract version 1"))
+            })?;
+        let function = instance.get_typed_func::<P, (R,)>(&mut *store, &export).map_err(|error| {
+            Error::contract(format!("the plugin's `{function}` does not match the contract: {}", explain(error)))
+        })?;
         store.data_mut().ticks = 0;
         store.set_epoch_deadline(1);
         function.call(&mut *store, parameters).map(|(result,)| result).map_err(|trap| {
@@ -57,7 +64,12 @@ impl GuestInstance {
     }
 
     /// Calls a function that returns `result<R, error>`.
-    fn ask<P: ComponentNamedList + Lower, R: Lift>(&mut self, interface: &str, function: &str, parameters: P) -> Checked<R> {
+    fn ask<P: ComponentNamedList + Lower, R: Lift>(
+        &mut self,
+        interface: &str,
+        function: &str,
+        parameters: P,
+    ) -> Checked<R> {
         self.enter::<P, Result<R, wire::Error>>(interface, function, parameters)?.map_err(recast)
     }
 
@@ -70,11 +82,15 @@ fn stopped(state: &mut State, trap: &wasmtime::Error) -> Box<Error> {
     match state.fault.take() {
         Some(Fault::Panic(message)) => Error::panic(&message),
         Some(Fault::Memory) => {
-            let message = format!("the plugin wanted more than its {} of memory", bytesize::ByteSize(state.limits.memory_bytes));
+            let message =
+                format!("the plugin wanted more than its {} of memory", bytesize::ByteSize(state.limits.memory_bytes));
             Error::new("plugin.memory", message).help("if it really needs that much, raise --plugin-memory")
         }
         Some(Fault::Time) => {
-            let message = format!("the plugin computed for more than {:?} in one call, and was stopped", state.limits.time_per_call);
+            let message = format!(
+                "the plugin computed for more than {:?} in one call, and was stopped",
+                state.limits.time_per_call
+            );
             Error::new("plugin.timeout", message).help("if it really needs that long, raise --plugin-timeout")
         }
         Some(Fault::Stopped) => crate::services::stopped(),
@@ -91,7 +107,8 @@ impl Instance for GuestInstance {
     fn call(&mut self, call: Call) -> Checked<Reply> {
         match call {
             Call::Validate(request) => {
-                let plan: Result<wire::Plan, Vec<wire::Error>> = self.enter("lifecycle", "validate", (recast::<wire::Request>(request),))?;
+                let plan: Result<wire::Plan, Vec<wire::Error>> =
+                    self.enter("lifecycle", "validate", (recast::<wire::Request>(request),))?;
                 Ok(Reply::Planned(recast(plan)))
             }
             Call::AcquireConnections => self.tell("lifecycle", "acquire-connections", ()),
@@ -100,17 +117,26 @@ impl Instance for GuestInstance {
             Call::ReleaseConnections => self.tell("lifecycle", "release-connections", ()),
             Call::PrimeOutput => {
                 let wire::Produced { batches, range, next } = self.ask("producer", "prime-output", ())?;
-                Ok(Reply::Produced(Produced { batches: batches_in(batches)?, range: range.map(range_in), next: recast(next) }))
+                Ok(Reply::Produced(Produced {
+                    batches: batches_in(batches)?,
+                    range: range.map(range_in),
+                    next: recast(next),
+                }))
             }
             Call::ReadRange(range) => {
                 let (batches, extent): (_, wire::Extent) = self.ask("producer", "read-range", (range_out(range),))?;
                 Ok(Reply::Read(batches_in(batches)?, recast(extent)))
             }
-            Call::Fingerprint => self.ask("producer", "fingerprint", ()).map(|bytes: Vec<u8>| Reply::Fingerprint(bytes.into())),
+            Call::Fingerprint => {
+                self.ask("producer", "fingerprint", ()).map(|bytes: Vec<u8>| Reply::Fingerprint(bytes.into()))
+            }
             Call::Seek(position) => self.tell("producer", "seek", (&position[..],)),
-            Call::Guess(path) => self.ask("producer", "guess", (path,)).map(|guessed: Option<wire::Guessed>| Reply::Guessed(recast(guessed))),
+            Call::Guess(path) => self
+                .ask("producer", "guess", (path,))
+                .map(|guessed: Option<wire::Guessed>| Reply::Guessed(recast(guessed))),
             Call::ProcessInput { input, sequence, buffer } => {
-                outcome_in(self.ask("consumer", "process-input", (input, sequence, buffer_out(&buffer)))?).map(Reply::Outcome)
+                outcome_in(self.ask("consumer", "process-input", (input, sequence, buffer_out(&buffer)))?)
+                    .map(Reply::Outcome)
             }
             Call::EndOfInput(input) => self.tell("consumer", "end-of-input", (input,)),
             Call::Seal => columns_in(self.ask("state", "seal", ())?).map(Reply::State),
@@ -118,7 +144,8 @@ impl Instance for GuestInstance {
             Call::Partial => columns_in(self.ask("state", "partial", ())?).map(Reply::State),
             Call::Merge(state) => self.tell("state", "merge", (columns_out(&state),)),
             Call::Encode(buffer) => {
-                let (bytes, errors): (Vec<u8>, Vec<wire::RowError>) = self.ask("destination", "encode", (buffer_out(&buffer),))?;
+                let (bytes, errors): (Vec<u8>, Vec<wire::RowError>) =
+                    self.ask("destination", "encode", (buffer_out(&buffer),))?;
                 Ok(Reply::Encoded(bytes.into(), recast(errors)))
             }
             Call::WriteEncoded(bytes) => self.tell("destination", "write-encoded", (&bytes[..],)),

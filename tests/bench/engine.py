@@ -1,0 +1,137 @@
+#!/usr/bin/env python3
+"""Times Penstock against itself: threads, file size, the sandbox and start-up.
+
+    engine.py [--runs 3] [CHECK ...]
+
+It uses bench.py's data and settings, and builds the example plugins that it needs.
+"""
+
+import argparse
+import filecmp
+import statistics
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from bench import DATA, HERE, PENSTOCK, measure, peer_command
+
+ROOT = HERE.parent.parent
+OUT = DATA / "out-engine"
+ONE_ROW = """
+penstock: 1
+tasks:
+  copy:
+    flow:
+      read: {use: flat-file-source, with: {path: one-row.csv, columns: {account: string, amount: int32}}}
+      step: STEP
+      save: {use: flat-file-destination, from: step, with: {path: one-row.out}}
+"""
+
+
+def build(package: str, runtime: str) -> Path:
+    """An example plugin, optimised, as a native library or a guest."""
+    stem = package.replace("-", "_")
+    if runtime == "native":
+        cargo, flags, folder, file = "cargo", [], "libraries", f"release/lib{stem}.so"
+    else:
+        cargo, flags = str(ROOT / "tests/guest-cargo"), ["--target", "wasm32-unknown-unknown"]
+        folder, file = "guests", f"wasm32-unknown-unknown/release/{stem}.wasm"
+    target = ROOT / "target" / folder
+    subprocess.run([cargo, "build", "-q", "--release", "-p", package, "--target-dir", target, *flags], check=True)
+    return target / file
+
+
+def best_of(runs: int, commands: dict[str, list[str]]) -> dict[str, tuple[float, int]]:
+    """Each command's best seconds and its MB, taking them in turn so that noise falls on all alike."""
+
+    def once(name: str) -> tuple[float, int]:
+        out = OUT.with_suffix(f".{name}")
+        out.unlink(missing_ok=True)
+        return measure([str(PENSTOCK), "run", *commands[name], f"--param=out={out}"])[:2]
+
+    rounds = [{name: once(name) for name in commands} for _ in range(runs)]
+    return {name: min(times[name] for times in rounds) for name in commands}
+
+
+def require_same_output(*names: str) -> None:
+    first, second = (OUT.with_suffix(f".{name}") for name in names)
+    if not filecmp.cmp(first, second, shallow=False):
+        raise SystemExit(f"{first} and {second} differ")
+
+
+def load(package: Path = HERE / "load.yaml", data: Path = DATA) -> list[str]:
+    return [str(package), f"--param=data={data}"]
+
+
+def threads(runs: int) -> str:
+    best = best_of(runs, {"one": [*load(), "--threads=1"], "two": [*load(), "--threads=2"]})
+    require_same_output("one", "two")
+    one, two = best["one"][0], best["two"][0]
+    return f"one {one:.2f} s, two {two:.2f} s: {one / two:.2f} times"
+
+
+def growth(runs: int) -> str:
+    tenth = DATA / "tenth"
+    tenth.mkdir(exist_ok=True)
+    (tenth / "part.csv").unlink(missing_ok=True)
+    (tenth / "part.csv").symlink_to(DATA / "part.csv")
+    with (DATA / "lineitem.csv").open("rb") as whole, (tenth / "lineitem.csv").open("wb") as part:
+        part.writelines(whole.readline() for _ in range(600_000))
+    best = best_of(runs, {"tenth": load(data=tenth), "whole": load()})
+    return ", ".join(f"{name} {seconds:.2f} s in {megabytes} MB" for name, (seconds, megabytes) in best.items())
+
+
+def sandbox(runs: int) -> str:
+    text = (HERE / "load.yaml").read_text()
+    step = """      derive:
+        use: example/line-revenue
+        from: filter.shipped
+        with: {price: l_extendedprice, discount: l_discount, shipped: l_shipdate}
+"""
+    package = DATA / "load-plugin.yaml"
+    package.write_text(text[: text.index("      derive:")] + step + text[text.index("      describe:") :])
+    plugins = {runtime: build("line-revenue", runtime) for runtime in ["native", "wasm"]}
+    best = best_of(runs, {runtime: [*load(package), f"--plugins={path}"] for runtime, path in plugins.items()})
+    require_same_output("native", "wasm")
+    native, wasm = best["native"][0], best["wasm"][0]
+    return f"native {native:.2f} s, wasm {wasm:.2f} s: {wasm / native:.2f} times"
+
+
+def start_up(runs: int) -> str:
+    (DATA / "one-row.csv").write_text("account,amount\nA,10\n")
+    guest = "{use: example/running-total, from: read, with: {account: account, amount: amount, total: total}}"
+    steps = {
+        "stock": ("{use: derived-column, from: read, with: {columns: {total: 'amount * 2'}}}", []),
+        "cached wasm": (guest, [f"--plugins={build('running-total', 'wasm')}"]),
+    }
+    results = []
+    for name, (step, flags) in steps.items():
+        package = DATA / "one-row.yaml"
+        package.write_text(ONE_ROW.replace("STEP", step))
+        times = [measure([str(PENSTOCK), "run", str(package), *flags])[0] for _ in range(10 * runs)]
+        results.append(f"{name} {1000 * statistics.median(times):.1f} ms")
+    return ", ".join(results)
+
+
+CHECKS: dict[str, Callable[[int], str]] = {
+    "threads": threads,
+    "growth": growth,
+    "sandbox": sandbox,
+    "start-up": start_up,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("checks", nargs="*", default=list(CHECKS))
+    parser.add_argument("--runs", type=int, default=3)
+    args = parser.parse_args()
+    measure(peer_command("generate", "-", DATA, "-"))
+    for check in args.checks:
+        print(f"{check:10}{CHECKS[check](args.runs)}", flush=True)
+        for out in DATA.glob(f"{OUT.name}.*"):
+            out.unlink()
+
+
+if __name__ == "__main__":
+    main()
