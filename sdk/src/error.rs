@@ -77,6 +77,16 @@ impl Error {
         self
     }
 
+    /// The error for a file or folder that is not there. Before a run, it puts the check off if an earlier
+    /// task may yet make the file.
+    pub fn not_found(path: &str) -> Self {
+        Self::new(contract::Error::NOT_FOUND, format!("{path} does not exist"))
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        self.0.code == contract::Error::NOT_FOUND
+    }
+
     pub fn code(&self) -> &str {
         &self.0.code
     }

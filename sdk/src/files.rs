@@ -1,6 +1,6 @@
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use penstock_columns::Bytes;
+use penstock_columns::{Bytes, Timestamp};
 use penstock_contract::{self as contract, HostCall, HostReply};
 
 use crate::host::ask;
@@ -23,6 +23,139 @@ impl From<IfExists> for contract::IfExists {
             IfExists::Append => Self::Append,
             IfExists::Fail => Self::Fail,
         }
+    }
+}
+
+/// When a created file can be seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Publish {
+    /// Whole, when the task succeeds.
+    OnSuccess,
+    /// Whole, when the task ends in any way.
+    Always,
+    /// With each write, as suits a log. In a connection's remote files, as `Always`.
+    AtOnce,
+}
+
+impl Publish {
+    /// For a destination's `keep_on_failure` property.
+    pub fn keeping(on_failure: bool) -> Self {
+        if on_failure { Self::Always } else { Self::OnSuccess }
+    }
+}
+
+impl From<Publish> for contract::Publish {
+    fn from(choice: Publish) -> Self {
+        match choice {
+            Publish::OnSuccess => Self::OnSuccess,
+            Publish::Always => Self::Always,
+            Publish::AtOnce => Self::AtOnce,
+        }
+    }
+}
+
+/// A file or a folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FileInfo {
+    /// The last part of its path.
+    pub name: String,
+    pub is_folder: bool,
+    /// A symbolic link. The other fields describe what it leads to.
+    pub is_link: bool,
+    pub size: u64,
+    /// In UTC.
+    pub modified: Option<Timestamp>,
+}
+
+impl FileInfo {
+    pub fn file(name: impl Into<String>, size: u64, modified: Option<Timestamp>) -> Self {
+        Self { name: name.into(), is_folder: false, is_link: false, size, modified }
+    }
+
+    pub fn folder(name: impl Into<String>, modified: Option<Timestamp>) -> Self {
+        Self { is_folder: true, ..Self::file(name, 0, modified) }
+    }
+}
+
+impl From<contract::FileInfo> for FileInfo {
+    fn from(contract::FileInfo { name, is_folder, is_link, size, modified }: contract::FileInfo) -> Self {
+        Self { name, is_folder, is_link, size, modified: modified.map(|ticks| Timestamp { ticks }) }
+    }
+}
+
+impl From<FileInfo> for contract::FileInfo {
+    fn from(FileInfo { name, is_folder, is_link, size, modified }: FileInfo) -> Self {
+        Self { name, is_folder, is_link, size, modified: modified.map(|moment| moment.ticks) }
+    }
+}
+
+/// Files. A relative path starts at the package's folder, and `NAME://path` is in the connection NAME.
+///
+/// During offline validation these give an error that, passed on with `?`, puts the check off until the
+/// task starts. Those that change anything are refused in `validate`.
+impl Host {
+    /// The file of this name, or else those that match it as a pattern, in name order. A pattern may
+    /// match none; a plain name that does not exist gives the error `file.not_found`.
+    pub fn find_files(&self, pattern: &str) -> Result<Vec<String>> {
+        ask!(self, HostCall::FindFiles(pattern.into()), HostReply::Paths(paths) => paths)
+    }
+
+    /// Opens a file to read. `-` is standard input.
+    pub fn open_file(&self, path: &str) -> Result<InputFile> {
+        ask!(self, HostCall::OpenFile(path.into()), HostReply::File(file) => InputFile::new(self.clone(), file))
+    }
+
+    /// Starts a file in a folder that exists. `-` is standard output.
+    pub fn create_file(&self, path: &str, if_exists: IfExists, publish: Publish) -> Result<OutputFile> {
+        let call = HostCall::CreateFile { path: path.into(), if_exists: if_exists.into(), publish: publish.into() };
+        ask!(self, call, HostReply::File(file) => OutputFile::new(self.clone(), file))
+    }
+
+    /// `None` if there is nothing at the path.
+    pub fn inspect_file(&self, path: &str) -> Result<Option<FileInfo>> {
+        ask!(self, HostCall::InspectFile(path.into()), HostReply::Inspected(info) => info.map(Into::into))
+    }
+
+    /// In name order. No name is `.` or `..` or holds a slash, so each is safe to [`join`](join_path).
+    pub fn list_folder(&self, path: &str) -> Result<Vec<FileInfo>> {
+        ask!(self, HostCall::ListFolder(path.into()), HostReply::Listed(all) => all.into_iter().map(Into::into).collect())
+    }
+
+    /// Makes a folder and those above it. One that exists is no error.
+    pub fn make_folder(&self, path: &str) -> Result<()> {
+        self.tell(HostCall::MakeFolder(path.into()))
+    }
+
+    /// Removes a file, a link or an empty folder.
+    pub fn remove_file(&self, path: &str) -> Result<()> {
+        self.tell(HostCall::RemoveFile(path.into()))
+    }
+
+    /// Copies one file between any two places, now. It appears whole or not at all.
+    pub fn copy_file(&self, source: &str, target: &str, if_exists: IfExists) -> Result<()> {
+        self.tell(HostCall::CopyFile { source: source.into(), target: target.into(), if_exists: if_exists.into() })
+    }
+
+    /// As [`Host::copy_file`], and then the source is gone. It is a rename where it can be.
+    pub fn move_file(&self, source: &str, target: &str, if_exists: IfExists) -> Result<()> {
+        self.tell(HostCall::MoveFile { source: source.into(), target: target.into(), if_exists: if_exists.into() })
+    }
+}
+
+/// The path of `name` in `folder`.
+pub fn join_path(folder: &str, name: &str) -> String {
+    if folder.is_empty() || folder.ends_with('/') { format!("{folder}{name}") } else { format!("{folder}/{name}") }
+}
+
+/// A path's folder, which may be empty, and its last part.
+pub fn split_path(path: &str) -> (&str, &str) {
+    let root = path.find("://").map_or(usize::from(path.starts_with('/')), |scheme| scheme + "://".len());
+    let trimmed = &path[..root + path[root..].trim_end_matches('/').len()];
+    match trimmed[root..].rfind('/') {
+        Some(slash) => (&trimmed[..root + slash], &trimmed[root + slash + 1..]),
+        None => trimmed.split_at(root),
     }
 }
 
@@ -111,11 +244,16 @@ impl OutputFile {
         self.file.size.unwrap_or(0)
     }
 
+    /// Puts the file in its place now, without waiting for the task to end.
+    pub fn finish(self) -> Result<()> {
+        self.host.tell(HostCall::FinishFile(self.file.handle))
+    }
+
     /// Writes without a copy.
     pub fn write_bytes(&mut self, mut bytes: Bytes) -> Result<()> {
         while !bytes.is_empty() {
             let piece = bytes.split_to(bytes.len().min(LARGEST_TRANSFER));
-            ask!(self.host, HostCall::WriteFile(self.file.handle, piece), HostReply::Done => ())?;
+            self.host.tell(HostCall::WriteFile(self.file.handle, piece))?;
         }
         Ok(())
     }

@@ -1,9 +1,10 @@
 use std::sync::Arc;
+use std::time::Duration;
 
-use penstock_columns::Column;
-use penstock_contract::{HostCall, HostReply, Level, Services};
+use penstock_columns::{Buffer, Column, Field, Timestamp, Value};
+use penstock_contract::{self as contract, HostCall, HostReply, Level, Services};
 
-use crate::{Error, IfExists, InputFile, OutputFile, Result};
+use crate::{Error, Result};
 
 /// Calls the host and unwraps the reply that matches the pattern.
 macro_rules! ask {
@@ -14,51 +15,126 @@ macro_rules! ask {
 pub(crate) use ask;
 
 /// A component's way to the world, the same in the sandbox as outside it. Clone it to keep it.
-///
-/// Relative paths start at the package's folder. During offline validation files give an error
-/// that, passed on with `?`, puts the check off until the task starts.
 #[derive(Clone)]
 pub struct Host(pub(crate) Arc<dyn Services>);
 
+/// A table held in a variable.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Rowset {
+    pub fields: Vec<Field>,
+    pub buffer: Buffer,
+}
+
+impl Rowset {
+    /// The buffer has a column for each field.
+    pub fn new(fields: Vec<Field>, buffer: Buffer) -> Self {
+        Self { fields, buffer }
+    }
+}
+
+/// Variables. Those that set one are refused in `validate`, unless they say otherwise.
 impl Host {
-    /// A variable or parameter (`total`, `User::total`, `$Package::inbox`), as a column of one row.
+    pub(crate) fn tell(&self, call: HostCall) -> Result<()> {
+        ask!(self, call, HostReply::Done => ())
+    }
+
+    /// A variable or parameter (`total`, `User::total`, `$Package::inbox`, `System::TaskName`), as a
+    /// column of one row. A sensitive one is given only to a component whose properties mention it.
     pub fn variable(&self, name: &str) -> Result<Column> {
         ask!(self, HostCall::Variable(name.into()), HostReply::Value(value) => value)
     }
 
-    /// Sets a variable from a column of one row, whose value must fit the variable's type.
+    /// Sets a variable from a column of one row. The value must fit the variable's type, or be text that
+    /// reads as it; a string variable takes any value's text.
     pub fn set_variable(&self, name: &str, value: Column) -> Result<()> {
-        ask!(self, HostCall::SetVariable(name.into(), value), HostReply::Done => ())
+        self.tell(HostCall::SetVariable(name.into(), value))
     }
 
+    /// Sets a variable from text, which is read as the variable's type.
+    pub fn set_variable_text(&self, name: &str, text: &str) -> Result<()> {
+        self.set_variable(name, Column::from_values(penstock_columns::DataType::STRING, [Value::Text(text)])?)
+    }
+
+    /// A rowset variable. One that has not been set has no columns; in `validate`, where an earlier task
+    /// may yet set it, the error puts the check off.
+    pub fn rowset_variable(&self, name: &str) -> Result<Rowset> {
+        ask!(self, HostCall::RowsetVariable(name.into()), HostReply::Rowset(rowset) => {
+            Rowset::new(rowset.fields.iter().map(Field::from).collect(), rowset.buffer)
+        })
+    }
+
+    /// In `validate`, this only checks that there is such a variable.
+    pub fn set_rowset_variable(&self, name: &str, Rowset { fields, buffer }: Rowset) -> Result<()> {
+        let rowset = contract::Rowset { fields: fields.iter().map(Into::into).collect(), buffer };
+        self.tell(HostCall::SetRowsetVariable(name.into(), rowset))
+    }
+
+    /// Carries out `@name = expression` in one step, whatever runs beside it. In `validate`, this only
+    /// checks it.
+    pub fn assign(&self, assignment: &str) -> Result<()> {
+        self.tell(HostCall::Assign(assignment.into()))
+    }
+}
+
+/// Events and time.
+impl Host {
+    /// Raises OnInformation.
     pub fn inform(&self, message: impl Into<String>) {
-        self.0.call(HostCall::Log(Level::Information, message.into())).ok();
+        self.tell(HostCall::Log(Level::Information, message.into())).ok();
     }
 
+    /// Raises OnWarning.
     pub fn warn(&self, message: impl Into<String>) {
-        self.0.call(HostCall::Log(Level::Warning, message.into())).ok();
+        self.tell(HostCall::Log(Level::Warning, message.into())).ok();
     }
 
-    /// The flow was cancelled or has failed. A call that takes long should look now and then.
+    /// Raises OnProgress. `object` names what is being worked on, such as a file.
+    pub fn progress(&self, object: &str, done: u64, total: Option<u64>) {
+        self.tell(HostCall::Progress { object: object.into(), done, total }).ok();
+    }
+
+    /// Raises an event of the component's own, named as in `acme/ItemPriced`, and returns when its
+    /// handlers have run. They see each pair of `data` as a variable `Event::NAME`.
+    pub fn raise(&self, event: &str, message: &str, data: Vec<(String, String)>) -> Result<()> {
+        self.tell(HostCall::Raise { event: event.into(), message: message.into(), data })
+    }
+
+    /// The task is cancelled, out of time or has failed. A call that takes long should look now and then.
     pub fn stopping(&self) -> bool {
         matches!(self.0.call(HostCall::Stopping), Ok(HostReply::Stopping(true)))
     }
 
-    /// The file of this name, or else those that match it as a pattern, in name order. A pattern may
-    /// match none; a plain name that does not exist gives the error `file.not_found`.
-    pub fn find_files(&self, pattern: &str) -> Result<Vec<String>> {
-        ask!(self, HostCall::FindFiles(pattern.into()), HostReply::Paths(paths) => paths)
+    /// Fails if the task is [stopping](Host::stopping), with the error that says so.
+    pub fn go_on(&self) -> Result<()> {
+        self.sleep(Duration::ZERO)
     }
 
-    /// Opens a file to read. `-` is standard input.
-    pub fn open_file(&self, path: &str) -> Result<InputFile> {
-        ask!(self, HostCall::OpenFile(path.into()), HostReply::File(file) => InputFile::new(self.clone(), file))
+    /// Waits, and fails as soon as the task is stopping.
+    pub fn sleep(&self, time: Duration) -> Result<()> {
+        self.tell(HostCall::Sleep { milliseconds: time.as_millis().try_into().unwrap_or(u64::MAX) })
     }
 
-    /// Starts a file that appears, whole, when the flow commits. After a failure it appears only with
-    /// `keep_on_failure`. `-` is standard output. Not allowed in `validate`.
-    pub fn create_file(&self, path: &str, if_exists: IfExists, keep_on_failure: bool) -> Result<OutputFile> {
-        let call = HostCall::CreateFile { path: path.into(), if_exists: if_exists.into(), keep_on_failure };
-        ask!(self, call, HostReply::File(file) => OutputFile::new(self.clone(), file))
+    /// In UTC.
+    pub fn now(&self) -> Result<Timestamp> {
+        ask!(self, HostCall::Now, HostReply::Time(ticks) => Timestamp { ticks })
+    }
+}
+
+/// Other packages and programs.
+impl Host {
+    /// Runs a child package with these parameters, given as text. In `validate`, this only checks it.
+    pub fn run_package(&self, path: &str, parameters: Vec<(String, String)>) -> Result<()> {
+        self.tell(HostCall::RunPackage { path: path.into(), parameters })
+    }
+
+    /// For native code that calls the system: the absolute form of a path on this machine.
+    pub fn local_path(&self, path: &str) -> Result<String> {
+        ask!(self, HostCall::LocalPath(path.into()), HostReply::Text(path) => path)
+    }
+
+    /// For native code that starts programs: the process's environment, without its secrets.
+    pub fn environment(&self) -> Result<Vec<(String, String)>> {
+        ask!(self, HostCall::Environment, HostReply::Pairs(pairs) => pairs)
     }
 }

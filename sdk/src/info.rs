@@ -55,7 +55,7 @@ impl ComponentInfo {
             version: self.version,
             description: self.description,
             properties_schema: settings.into_generator().into_root_schema_for::<P>().to_value().to_string(),
-            inputs: if kind == Kind::Source { Some(Vec::new()) } else { self.inputs },
+            inputs: if matches!(kind, Kind::Transform | Kind::Destination) { self.inputs } else { Some(Vec::new()) },
             guesses: self.guesses,
         }
     }

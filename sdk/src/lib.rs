@@ -1,7 +1,7 @@
 //! Write components for Penstock: one file and one macro build the native and the sandboxed form.
 //!
-//! Implement [`Source`], [`Transform`], [`AsyncTransform`] or [`Destination`], and name the type in
-//! [`export_plugin!`].
+//! Implement [`Source`], [`Transform`], [`AsyncTransform`], [`Destination`], [`Task`], [`Enumerator`],
+//! [`LogProvider`] or [`Connection`], and name the type in [`export_plugin!`].
 //!
 //! ```
 //! use penstock_sdk::prelude::*;
@@ -52,13 +52,14 @@ mod output;
 mod plan;
 mod property;
 mod rows;
+mod session;
 
 pub use cell::{Any, Cell};
 pub use error::{Error, Result};
-pub use files::{IfExists, InputFile, OutputFile};
-pub use host::Host;
+pub use files::{FileInfo, IfExists, InputFile, OutputFile, Publish, join_path, split_path};
+pub use host::{Host, Rowset};
 pub use info::ComponentInfo;
-pub use kinds::{AsyncTransform, Destination, Extent, Guess, Next, Progress, Range, Source, Transform};
+pub use kinds::{AsyncTransform, Connection, Enumerator, LogEntry, LogProvider, Task, Destination, Extent, Guess, Next, Progress, Range, Source, Transform};
 pub use output::{Batch, Output};
 /// Columns and their types, kernels, calendar and text forms.
 pub use penstock_columns as columns;
@@ -71,15 +72,16 @@ pub use penstock_expr as expr;
 /// Doc comments become the properties' documentation, and `#[serde(…)]` attributes apply.
 pub use penstock_macros::properties;
 pub use plan::{Input, InputColumn, NewColumn, OutputId, Plan};
-pub use property::{ColumnList, Expression, Map, NoProperties, ShortForm, Shortened, TypeName};
+pub use property::{ColumnList, ConnectionName, FilePath, Secret, TimeSpan, Expression, Map, NoProperties, ShortForm, Shortened, TypeName};
 pub use rows::{Row, Rows};
+pub use session::{Answer, Message, Session};
 pub use {schemars, serde, serde_json};
 
 /// What most components need.
 pub mod prelude {
     pub use crate::columns::{Buffer, Bytes, Column, DataType, Date, Decimal, Field, Time, Timestamp, Uuid, Value};
     pub use crate::{
-        Any, AsyncTransform, Batch, ColumnList, ComponentInfo, Destination, Error, Host, InputColumn, Map, NewColumn,
+        Any, AsyncTransform, Connection, Enumerator, FilePath, LogProvider, Task, Batch, ColumnList, ComponentInfo, Destination, Error, Host, InputColumn, Map, NewColumn,
         Next, NoProperties, Output, OutputId, Plan, Progress, Result, Row, Rows, Source, Transform, TypeName,
         export_plugin, properties,
     };

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
+use std::time::Duration;
 
 use penstock_columns::DataType;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -39,11 +40,58 @@ impl TryFrom<String> for TypeName {
 #[serde(transparent)]
 pub struct Expression(String);
 
-impl Deref for Expression {
-    type Target = str;
+/// A file, a folder or a pattern, here or in a connection. A sandboxed component may use the paths that
+/// its properties name in this way, and those beneath them.
+#[derive(Clone, Debug, Deserialize, serde::Serialize)]
+#[serde(transparent)]
+pub struct FilePath(String);
 
-    fn deref(&self) -> &str {
+/// The name of one of the package's connections, which the host checks.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(transparent)]
+pub struct ConnectionName(String);
+
+macro_rules! derefs_to_text {
+    ($($property:ty),*) => {$(
+        impl Deref for $property {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $property {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+    )*};
+}
+
+derefs_to_text!(Expression, FilePath, ConnectionName);
+
+/// A password, token or key. A package may take it from the environment or a file, or hold it
+/// encrypted, and the host masks it in everything that it prints or stores.
+#[derive(Clone, Deserialize)]
+#[serde(transparent)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn reveal(&self) -> &str {
         &self.0
+    }
+}
+
+/// A length of time, written as in `30s`, `5m` or `1h 30m`. A bare number is seconds.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(from = "u64")]
+pub struct TimeSpan(pub Duration);
+
+impl From<u64> for TimeSpan {
+    /// The host reads the text, and sends milliseconds.
+    fn from(milliseconds: u64) -> Self {
+        Self(Duration::from_millis(milliseconds))
     }
 }
 
@@ -63,6 +111,10 @@ macro_rules! text_with_format {
 
 text_with_format!(TypeName, "penstock-type");
 text_with_format!(Expression, "penstock-expression");
+text_with_format!(FilePath, "penstock-path");
+text_with_format!(ConnectionName, "penstock-connection");
+text_with_format!(Secret, "penstock-secret");
+text_with_format!(TimeSpan, "penstock-duration");
 
 /// A list of columns, or a map from a new name to an existing column.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

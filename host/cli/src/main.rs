@@ -64,11 +64,21 @@ fn refuse(problems: &Diagnostics, otherwise: Exit) -> Exit {
 fn load_plugins(options: &PluginOptions) -> Result<Plugins, Diagnostics> {
     let mut plugins = Plugins::new();
     let stock = [
+        &penstock_control::PLUGIN,
         &penstock_expressions::PLUGIN,
+        &penstock_files::PLUGIN,
         &penstock_flat_file::PLUGIN,
+        &penstock_logs::PLUGIN,
         &penstock_lookup::PLUGIN,
+        &penstock_messages::PLUGIN,
+        &penstock_network::PLUGIN,
+        &penstock_pgp::PLUGIN,
+        &penstock_process::PLUGIN,
         &penstock_raw_file::PLUGIN,
+        &penstock_sftp::PLUGIN,
         &penstock_transforms::PLUGIN,
+        &penstock_xml::PLUGIN,
+        &penstock_xmla::PLUGIN,
     ];
     stock.into_iter().try_for_each(|plugin| plugins.link(plugin))?;
     if let Some(size) = options.plugin_memory {

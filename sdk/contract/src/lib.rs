@@ -15,9 +15,9 @@ pub mod native;
 
 use std::sync::Arc;
 
-pub use message::{Batch, Call, HostCall, HostReply, Outcome, Produced, Range, Reply, Selection};
+pub use message::{Batch, Call, HostCall, HostReply, Outcome, Produced, Range, Reply, Rowset, Selection};
 pub use wit::penstock::plugin::types::{
-    Abilities, ColumnSource, ComponentInfo, DataType, Error, Extent, Field, File, Guessed, IfExists, Ignored, Input,
+    Abilities, Answer, Envelope, FileInfo, Files, LogEntry, Offer, Publish, ColumnSource, ComponentInfo, DataType, Error, Extent, Field, File, Guessed, IfExists, Ignored, Input,
     InputPlan, Kind, Level, Next, OutputColumn, OutputPlan, Plan, ReceivedColumn, Request, RowError, Start,
 };
 
@@ -29,7 +29,7 @@ pub mod wit {
         pub_export_macro: true,
         generate_unused_types: true,
         additional_derives: [serde::Serialize, serde::Deserialize, PartialEq],
-        additional_derives_ignore: ["column", "buffer", "selection", "outcome", "batch", "range", "produced"],
+        additional_derives_ignore: ["column", "buffer", "selection", "outcome", "batch", "range", "produced", "rowset"],
     });
 }
 
@@ -43,6 +43,10 @@ impl Abilities {
         resumable: false,
         encodes: false,
     };
+}
+
+impl Offer {
+    pub const NONE: Self = Self { protocol: None, settings: String::new(), files: Files::None };
 }
 
 /// One instance of a component, on either side of any transport.

@@ -3,7 +3,7 @@
 use penstock_columns::{Buffer, Bytes, Column};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Extent, File, Guessed, IfExists, Level, Next, Plan, Request, RowError, Start, attached};
+use crate::{Answer, Envelope, Error, Extent, Field, File, FileInfo, Guessed, IfExists, Level, LogEntry, Next, Plan, Publish, Request, RowError, Start, attached};
 
 #[derive(Serialize, Deserialize)]
 pub enum Call {
@@ -33,6 +33,16 @@ pub enum Call {
     Prepare,
     Commit,
     Abort,
+    Execute,
+    WriteLog(Vec<LogEntry>),
+    InspectFile(String),
+    ListFolder(String),
+    Download(String, File),
+    Upload(File, String),
+    MakeFolder(String),
+    Remove { path: String, is_folder: bool },
+    Rename(String, String),
+    Exchange(Envelope, #[serde(with = "attached")] Bytes),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,20 +56,42 @@ pub enum Reply {
     Outcome(Outcome),
     State(#[serde(with = "attached")] Vec<Column>),
     Encoded(#[serde(with = "attached")] Bytes, Vec<RowError>),
+    Inspected(Option<FileInfo>),
+    Listed(Vec<FileInfo>),
+    Answered(Answer, #[serde(with = "attached")] Bytes),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum HostCall {
     Variable(String),
     SetVariable(String, #[serde(with = "attached")] Column),
+    RowsetVariable(String),
+    SetRowsetVariable(String, Rowset),
+    Assign(String),
     Log(Level, String),
+    Progress { object: String, done: u64, total: Option<u64> },
+    Raise { event: String, message: String, data: Vec<(String, String)> },
     Stopping,
+    Now,
+    Sleep { milliseconds: u64 },
     FindFiles(String),
     OpenFile(String),
     ReadFile { handle: u32, offset: u64, length: u32 },
     CloseFile(u32),
-    CreateFile { path: String, if_exists: IfExists, keep_on_failure: bool },
+    CreateFile { path: String, if_exists: IfExists, publish: Publish },
     WriteFile(u32, #[serde(with = "attached")] Bytes),
+    FinishFile(u32),
+    InspectFile(String),
+    ListFolder(String),
+    MakeFolder(String),
+    RemoveFile(String),
+    CopyFile { source: String, target: String, if_exists: IfExists },
+    MoveFile { source: String, target: String, if_exists: IfExists },
+    Connection { name: String, protocol: String },
+    Exchange(String, Envelope, #[serde(with = "attached")] Bytes),
+    RunPackage { path: String, parameters: Vec<(String, String)> },
+    LocalPath(String),
+    Environment,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,6 +102,20 @@ pub enum HostReply {
     Paths(Vec<String>),
     File(File),
     Bytes(#[serde(with = "attached")] Bytes),
+    Rowset(Rowset),
+    Time(i64),
+    Text(String),
+    Pairs(Vec<(String, String)>),
+    Inspected(Option<FileInfo>),
+    Listed(Vec<FileInfo>),
+    Answered(Answer, #[serde(with = "attached")] Bytes),
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rowset {
+    pub fields: Vec<Field>,
+    #[serde(with = "attached")]
+    pub buffer: Buffer,
 }
 
 /// Unwraps the result of a call whose reply should match a pattern.

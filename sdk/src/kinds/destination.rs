@@ -12,7 +12,7 @@ use crate::{ComponentInfo, Error, Host, Plan, Result, Rows};
 /// ```
 /// use std::io::Write;
 ///
-/// use penstock_sdk::{IfExists, OutputFile, prelude::*};
+/// use penstock_sdk::{IfExists, OutputFile, Publish, prelude::*};
 ///
 /// struct Names {
 ///     name: InputColumn<str>,
@@ -31,7 +31,7 @@ use crate::{ComponentInfo, Error, Host, Plan, Result, Rows};
 ///     }
 ///
 ///     fn pre_execute(&mut self, host: &Host) -> Result<()> {
-///         self.file = Some(host.create_file("names.txt", IfExists::Replace, false)?);
+///         self.file = Some(host.create_file("names.txt", IfExists::Replace, Publish::OnSuccess)?);
 ///         Ok(())
 ///     }
 ///

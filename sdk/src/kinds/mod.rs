@@ -19,13 +19,13 @@ macro_rules! life_cycle {
             Ok(())
         }
 
-        /// Runs before the first row: on every instance of a transform, and on the first instance of a
-        /// source or destination.
+        /// Runs before the work starts: on every instance of a transform, and on the first instance of
+        /// anything else.
         fn pre_execute(&mut self, _host: &crate::Host) -> crate::Result<()> {
             Ok(())
         }
 
-        /// Runs once after the flow's last row, on the first instance. Not after a failure.
+        /// Runs once when the work is done, on the first instance. Not after a failure.
         fn post_execute(&mut self, _host: &crate::Host) -> crate::Result<()> {
             Ok(())
         }
@@ -69,13 +69,21 @@ macro_rules! answer_life_cycle {
 
 mod adapter;
 mod async_transform;
+mod connection;
 mod destination;
+mod enumerator;
+mod log_provider;
 mod source;
+mod task;
 mod transform;
 
 pub use adapter::Exportable;
 pub(crate) use adapter::Shape;
 pub use async_transform::{AsyncTransform, Next};
+pub use connection::Connection;
 pub use destination::Destination;
+pub use enumerator::Enumerator;
+pub use log_provider::{LogEntry, LogProvider};
+pub use task::Task;
 pub use source::{Extent, Guess, Progress, Range, Source};
 pub use transform::Transform;

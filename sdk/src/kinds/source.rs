@@ -6,12 +6,19 @@ use penstock_contract::{self as contract, Call, Kind, Produced, Reply, Start};
 use super::adapter::{Adapter, Context};
 use crate::{ComponentInfo, Error, Host, Output, Plan, Result};
 
-/// Whether a [`Source`] has more to send.
+/// Whether a [`Source`] or an [`Enumerator`](crate::Enumerator) has more to send.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Progress {
     More,
     Done,
+}
+
+impl Progress {
+    pub(super) fn reply(self, output: &mut Output) -> Reply {
+        let next = if self == Self::More { contract::Next::More } else { contract::Next::Done };
+        Reply::Produced(Produced { batches: output.take_batches(), range: output.range.take(), next })
+    }
 }
 
 /// Where rows start.
@@ -163,11 +170,7 @@ impl<T: Source> Adapter for AsSource<T> {
         match call {
             Call::PreExecute(Start { first: false, .. }) => Ok(Reply::Done),
             Call::PrimeOutput => {
-                let next = match source.prime_output(output)? {
-                    Progress::More => contract::Next::More,
-                    Progress::Done => contract::Next::Done,
-                };
-                Ok(Reply::Produced(Produced { batches: output.take_batches(), range: output.range.take(), next }))
+                source.prime_output(output).map(|progress| progress.reply(output))
             }
             Call::ReadRange(contract::Range { start, end, exact, first_line, context }) => {
                 let extent = source.read_range(&Range { start, end, exact, first_line, context }, output);

@@ -1,7 +1,7 @@
 mod input;
 
 use penstock_columns::{DataType, Field};
-use penstock_contract::{self as contract, Abilities, ColumnSource, OutputColumn, OutputPlan, Request};
+use penstock_contract::{self as contract, Abilities, ColumnSource, Files, Offer, OutputColumn, OutputPlan, Request};
 
 pub use self::input::{Input, InputColumn};
 use crate::{Cell, Error, Host, Result};
@@ -24,14 +24,15 @@ pub struct Plan {
     /// `None` stands for the input's columns and the computed ones.
     outputs: Vec<(String, Option<Vec<OutputColumn>>)>,
     abilities: Abilities,
+    offer: Offer,
     problems: Vec<contract::Error>,
 }
 
 impl Plan {
     pub(crate) fn new(request: Request, host: Host) -> Self {
-        let abilities = Abilities::NONE;
+        let (abilities, offer) = (Abilities::NONE, Offer::NONE);
         let inputs = request.inputs.iter().map(Input::new).collect();
-        Self { request, host, inputs, computed: Vec::new(), outputs: Vec::new(), abilities, problems: Vec::new() }
+        Self { request, host, inputs, computed: Vec::new(), outputs: Vec::new(), abilities, offer, problems: Vec::new() }
     }
 
     pub fn host(&self) -> &Host {
@@ -131,7 +132,7 @@ impl Plan {
         Ok(self.declare(name, Some(columns)))
     }
 
-    /// Sources and asynchronous transforms: declares an output. Name the main one `output`.
+    /// Sources, enumerators and asynchronous transforms: declares an output. Name the main one `output`.
     pub fn produces(&mut self, name: &str, fields: &[Field]) -> OutputId {
         let column = |field: &Field| OutputColumn { field: field.into(), source: ColumnSource::Produced(Vec::new()) };
         self.declare(name, Some(fields.iter().map(column).collect()))
@@ -184,6 +185,23 @@ impl Plan {
         self.abilities.encodes = true;
     }
 
+    /// Connections: `NAME://path` is a path in this folder of this machine.
+    pub fn offers_folder(&mut self, path: &str) {
+        self.offer.files = Files::Folder(path.into());
+    }
+
+    /// Connections: `NAME://path` is served by the connection's file methods. If it `renames`, the host
+    /// uploads under a temporary name first; otherwise an upload must itself be all or nothing.
+    pub fn offers_files(&mut self, renames: bool) {
+        self.offer.files = Files::Remote(renames);
+    }
+
+    /// Connections: components that ask for `protocol` get a [`Session`](crate::Session), and with it
+    /// these settings, which must hold no secret.
+    pub fn offers_protocol(&mut self, protocol: &str, settings: &serde_json::Value) {
+        (self.offer.protocol, self.offer.settings) = (Some(protocol.into()), settings.to_string());
+    }
+
     pub(crate) fn asynchronous(&mut self) {
         self.abilities.asynchronous = true;
     }
@@ -225,6 +243,7 @@ impl Plan {
             computed: self.computed.iter().map(|(field, _)| field.into()).collect(),
             outputs: self.outputs.into_iter().map(output).collect(),
             abilities: self.abilities,
+            offer: self.offer,
         })
     }
 }

@@ -3,7 +3,7 @@
 use penstock_columns::{Buffer, Column, Parts};
 
 use crate::wit::penstock::plugin::types as wire;
-use crate::{Batch, Outcome, Range, Selection};
+use crate::{Batch, Outcome, Range, Rowset, Selection};
 
 pub(super) fn column_in(column: wire::Column) -> Column {
     let (data_type, rows) = (column.data_type.into(), column.rows as usize);
@@ -43,6 +43,14 @@ pub(super) fn buffer_in(buffer: wire::Buffer) -> Buffer {
 
 fn buffer_out(buffer: Buffer) -> wire::Buffer {
     wire::Buffer { rows: buffer.rows() as u32, columns: columns_out(buffer.into_columns()) }
+}
+
+pub(super) fn rowset_in(rowset: wire::Rowset) -> Rowset {
+    Rowset { fields: rowset.fields, buffer: buffer_in(rowset.buffer) }
+}
+
+pub(super) fn rowset_out(rowset: Rowset) -> wire::Rowset {
+    wire::Rowset { fields: rowset.fields, buffer: buffer_out(rowset.buffer) }
 }
 
 pub(super) fn outcome_out(outcome: Outcome) -> wire::Outcome {

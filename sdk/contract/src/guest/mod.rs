@@ -7,10 +7,10 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::wit::exports::penstock::plugin::{consumer, destination, lifecycle, producer, state};
+use crate::wit::exports::penstock::plugin::{connection, consumer, destination, lifecycle, log_provider, producer, state, task};
 use crate::wit::penstock::plugin::{host, types as wire};
 use crate::{
-    Call, ComponentInfo, Error, Extent, Guessed, Instance, Plan, Plugin, Reply, Request, RowError, Start, expect_reply,
+    Answer, Envelope, File, FileInfo, LogEntry, Call, ComponentInfo, Error, Extent, Guessed, Instance, Plan, Plugin, Reply, Request, RowError, Start, expect_reply,
 };
 use convert::{batch_out, buffer_in, columns_in, columns_out, outcome_out, range_in, range_out};
 
@@ -146,5 +146,51 @@ impl<P: Plugin> destination::Guest for Guest<P> {
 
     fn abort() -> Result<(), Error> {
         call!(Call::Abort)
+    }
+}
+
+impl<P: Plugin> task::Guest for Guest<P> {
+    fn execute() -> Result<(), Error> {
+        call!(Call::Execute)
+    }
+}
+
+impl<P: Plugin> log_provider::Guest for Guest<P> {
+    fn write_log(entries: Vec<LogEntry>) -> Result<(), Error> {
+        call!(Call::WriteLog(entries))
+    }
+}
+
+impl<P: Plugin> connection::Guest for Guest<P> {
+    fn inspect_file(path: String) -> Result<Option<FileInfo>, Error> {
+        call!(Call::InspectFile(path), Reply::Inspected(info) => info)
+    }
+
+    fn list_folder(path: String) -> Result<Vec<FileInfo>, Error> {
+        call!(Call::ListFolder(path), Reply::Listed(entries) => entries)
+    }
+
+    fn download(path: String, target: File) -> Result<(), Error> {
+        call!(Call::Download(path, target))
+    }
+
+    fn upload(source: File, path: String) -> Result<(), Error> {
+        call!(Call::Upload(source, path))
+    }
+
+    fn make_folder(path: String) -> Result<(), Error> {
+        call!(Call::MakeFolder(path))
+    }
+
+    fn remove(path: String, is_folder: bool) -> Result<(), Error> {
+        call!(Call::Remove { path, is_folder })
+    }
+
+    fn rename(source: String, target: String) -> Result<(), Error> {
+        call!(Call::Rename(source, target))
+    }
+
+    fn exchange(envelope: Envelope, body: Vec<u8>) -> Result<(Answer, Vec<u8>), Error> {
+        call!(Call::Exchange(envelope, body.into()), Reply::Answered(answer, body) => (answer, body.into()))
     }
 }

@@ -1,4 +1,4 @@
-use super::convert::{column_in, column_out};
+use super::convert::{column_in, column_out, rowset_in, rowset_out};
 use crate::wit::penstock::plugin::host;
 use crate::{Error, HostCall, HostReply, Services};
 
@@ -7,22 +7,40 @@ pub(super) struct Imports;
 
 impl Services for Imports {
     fn call(&self, call: HostCall) -> Result<HostReply, Box<Error>> {
-        match call {
-            HostCall::Variable(name) => return Ok(HostReply::Value(column_in(host::variable(&name)?))),
-            HostCall::Stopping => return Ok(HostReply::Stopping(host::stopping())),
-            HostCall::FindFiles(pattern) => return Ok(HostReply::Paths(host::find_files(&pattern)?)),
-            HostCall::OpenFile(path) => return Ok(HostReply::File(host::open_file(&path)?)),
-            HostCall::ReadFile { handle, offset, length } => {
-                return Ok(HostReply::Bytes(host::read_file(handle, offset, length)?.into()));
+        let done = |()| HostReply::Done;
+        Ok(match call {
+            HostCall::Variable(name) => HostReply::Value(column_in(host::variable(&name)?)),
+            HostCall::SetVariable(name, value) => done(host::set_variable(&name, &column_out(value))?),
+            HostCall::RowsetVariable(name) => HostReply::Rowset(rowset_in(host::rowset_variable(&name)?)),
+            HostCall::SetRowsetVariable(name, value) => done(host::set_rowset_variable(&name, &rowset_out(value))?),
+            HostCall::Assign(assignment) => done(host::assign(&assignment)?),
+            HostCall::Log(level, message) => done(host::log(level, &message)),
+            HostCall::Progress { object, done: count, total } => done(host::progress(&object, count, total)),
+            HostCall::Raise { event, message, data } => done(host::raise(&event, &message, &data)?),
+            HostCall::Stopping => HostReply::Stopping(host::stopping()),
+            HostCall::Now => HostReply::Time(host::now()),
+            HostCall::Sleep { milliseconds } => done(host::sleep(milliseconds)?),
+            HostCall::FindFiles(pattern) => HostReply::Paths(host::find_files(&pattern)?),
+            HostCall::OpenFile(path) => HostReply::File(host::open_file(&path)?),
+            HostCall::ReadFile { handle, offset, length } => HostReply::Bytes(host::read_file(handle, offset, length)?.into()),
+            HostCall::CloseFile(handle) => done(host::close_file(handle)),
+            HostCall::CreateFile { path, if_exists, publish } => HostReply::File(host::create_file(&path, if_exists, publish)?),
+            HostCall::WriteFile(handle, bytes) => done(host::write_file(handle, &bytes)?),
+            HostCall::FinishFile(handle) => done(host::finish_file(handle)?),
+            HostCall::InspectFile(path) => HostReply::Inspected(host::inspect_file(&path)?),
+            HostCall::ListFolder(path) => HostReply::Listed(host::list_folder(&path)?),
+            HostCall::MakeFolder(path) => done(host::make_folder(&path)?),
+            HostCall::RemoveFile(path) => done(host::remove_file(&path)?),
+            HostCall::CopyFile { source, target, if_exists } => done(host::copy_file(&source, &target, if_exists)?),
+            HostCall::MoveFile { source, target, if_exists } => done(host::move_file(&source, &target, if_exists)?),
+            HostCall::Connection { name, protocol } => HostReply::Text(host::connection(&name, &protocol)?),
+            HostCall::Exchange(connection, envelope, body) => {
+                let (answer, body) = host::exchange(&connection, &envelope, &body)?;
+                HostReply::Answered(answer, body.into())
             }
-            HostCall::CreateFile { path, if_exists, keep_on_failure } => {
-                return Ok(HostReply::File(host::create_file(&path, if_exists, keep_on_failure)?));
-            }
-            HostCall::SetVariable(name, value) => host::set_variable(&name, &column_out(value))?,
-            HostCall::Log(level, message) => host::log(level, &message),
-            HostCall::CloseFile(handle) => host::close_file(handle),
-            HostCall::WriteFile(handle, bytes) => host::write_file(handle, &bytes)?,
-        }
-        Ok(HostReply::Done)
+            HostCall::RunPackage { path, parameters } => done(host::run_package(&path, &parameters)?),
+            HostCall::LocalPath(path) => HostReply::Text(host::local_path(&path)?),
+            HostCall::Environment => HostReply::Pairs(host::environment()?),
+        })
     }
 }

@@ -1,0 +1,3 @@
+//! Penstock's log providers.
+
+penstock_sdk::export_plugin!();

@@ -1,0 +1,3 @@
+//! Penstock's HTTP and mail tasks.
+
+penstock_sdk::export_plugin!();

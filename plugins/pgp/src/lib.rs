@@ -1,0 +1,3 @@
+//! Penstock's PGP encrypt and decrypt tasks.
+
+penstock_sdk::export_plugin!();

@@ -1,0 +1,3 @@
+//! Penstock's execute process task.
+
+penstock_sdk::export_plugin!();

@@ -1,0 +1,3 @@
+//! Penstock's SFTP connection.
+
+penstock_sdk::export_plugin!();

@@ -1,0 +1,3 @@
+//! Penstock's XML task and XPath enumerator.
+
+penstock_sdk::export_plugin!();
