@@ -69,6 +69,7 @@ impl<'a> Names<'a> {
         let unplaced = |entry: &usize| sorted.place(*entry).is_none();
         let next = |entry: &usize| needs[*entry].iter().copied().find(unplaced);
         let on_cycle = std::iter::successors((0..needs.len()).find(unplaced), next).nth(needs.len())?;
+        let on_cycle = std::iter::successors(Some(on_cycle), next).take(needs.len()).min()?;
         let others = std::iter::successors(next(&on_cycle), next).take_while(|entry| *entry != on_cycle);
         let names: Vec<&str> = [on_cycle]
             .into_iter()

@@ -23,7 +23,7 @@ expect:
   exit: 5
   stderr:
     - "did you mean `amount`?"
-    - "two columns named `amount`"
+    - "two columns named `b`"
     - "`b` is renamed or dropped twice"
     - "cannot be combined"
     - "needs `columns`, `rename` or `drop`"
