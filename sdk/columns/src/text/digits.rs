@@ -52,3 +52,45 @@ pub fn push_wide(number: u128, width: usize, out: &mut Vec<u8>) {
         }
     }
 }
+
+/// Where one short value is written. Whole words are stored, so what follows the value is overwritten.
+pub type Room = [u8; 48];
+
+#[inline(always)]
+pub fn put_word(room: &mut Room, at: usize, word: u64) {
+    room[at..at + 8].copy_from_slice(&word.to_le_bytes());
+}
+
+/// Writes `units` with `places` digits, 0 to 7, after `mark`, and returns the end. It has no branch that
+/// depends on the value, which must be below [`E8`], or its square if `LONG`, and not negative unless `SIGNED`.
+#[inline(always)]
+pub fn put_number<const SIGNED: bool, const LONG: bool>(
+    room: &mut Room,
+    mut at: usize,
+    units: i64,
+    (places, mark): (usize, u8),
+) -> usize {
+    let places = places & 7;
+    let mut magnitude = units as u64;
+    if SIGNED {
+        room[at] = b'-';
+        (at, magnitude) = (at + usize::from(units < 0), units.unsigned_abs());
+    }
+    // Marks the first digit that is written even if it is zero.
+    let mut kept = 1 << (8 * (7 - places));
+    if LONG {
+        let high = spread(magnitude / E8);
+        let skipped = high.trailing_zeros() / 8;
+        put_word(room, at, (high | ZEROS).wrapping_shr(8 * skipped));
+        (at, magnitude, kept) = (at + 8 - skipped as usize, magnitude % E8, kept | u64::from(high != 0));
+    }
+    let values = spread(magnitude);
+    let skipped = (values | kept).trailing_zeros() as usize / 8;
+    put_word(room, at, (values | ZEROS) >> (8 * skipped));
+    at += 8 - skipped;
+    if places == 0 {
+        return at;
+    }
+    put_word(room, at - places, (values | ZEROS) >> (8 * (8 - places)) << 8 | u64::from(mark));
+    at + 1
+}

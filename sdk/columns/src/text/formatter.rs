@@ -1,6 +1,6 @@
-use super::digits::push_block;
+use super::digits::{E8, Room, push_block, put_number};
 use super::{TextFormat, print};
-use crate::{Binaries, Bitmap, Column, DataType, Date, Timestamp, Value};
+use crate::{Binaries, Bitmap, Column, DataType, Date, Native, Timestamp, Value};
 
 /// Writes the rows of one column as text, with the type looked at once.
 pub struct ColumnFormatter<'a> {
@@ -24,6 +24,11 @@ enum Values<'a> {
 }
 
 impl<'a> ColumnFormatter<'a> {
+    /// The most lines that [`Self::write_across`] takes. So many stay in the nearest cache.
+    pub const LINES: usize = 64;
+    /// The bytes from a line's end on that [`Self::write_across`] may overwrite.
+    pub const ROOM: usize = size_of::<Room>();
+
     pub fn new(column: &'a Column, format: &'a TextFormat) -> Self {
         let ungrouped = format.thousands_mark.is_none();
         let values = match column.data_type() {
@@ -66,6 +71,78 @@ impl<'a> ColumnFormatter<'a> {
         }
     }
 
+    /// The most bytes that a value takes, if [`Self::write_across`] can write the column: numbers with an
+    /// ASCII mark and no groups, and canonical dates and timestamps.
+    pub fn longest(&self) -> Option<usize> {
+        let plain = self.format.thousands_mark.is_none() && self.format.decimal_mark.is_ascii();
+        match (self.column.data_type(), self.values) {
+            _ if self.column.is_pruned() => None,
+            (_, Values::Date(_)) => Some(10),
+            (_, Values::Timestamp(_)) => Some(26),
+            (DataType::Decimal { .. }, _) if plain => Some(41),
+            (data_type, _) if plain && data_type.is_integer() => Some(20),
+            _ => None,
+        }
+    }
+
+    /// Appends `lead` and a value to each of several lines in `text`, and moves their `ends`. The first line
+    /// gets row `first`. This is several times as fast as [`Self::write`]. Panics unless the column has a
+    /// [longest](Self::longest) value and each line has [room](Self::ROOM).
+    pub fn write_across(&self, first: usize, lead: u8, text: &mut [u8], ends: &mut [usize]) {
+        let rows = first..first + ends.len();
+        let lines = Lines { text, ends, lead, first, validity: self.validity };
+        if let Values::Date(days) = self.values {
+            return lines.append(days[rows].iter(), |room, days| print::put_date(room, 1, Date { days: *days }));
+        }
+        let mut units = [0; Self::LINES];
+        let units = &mut units[..rows.len()];
+        let places = self.units(first, units).filter(|places| *places < 8);
+        let (bits, magnitudes) =
+            units.iter().fold((0, 0), |(bits, all), units| (bits | units, all | units.unsigned_abs()));
+        let point = (places.unwrap_or(0), self.format.decimal_mark as u8);
+        match (places, bits < 0) {
+            (Some(_), false) if magnitudes < E8 => lines.append_numbers::<false, false>(units, point),
+            (Some(_), true) if magnitudes < E8 => lines.append_numbers::<true, false>(units, point),
+            (Some(_), _) if magnitudes < E8 * E8 => lines.append_numbers::<true, true>(units, point),
+            _ => {
+                let mut value = Vec::with_capacity(2 * Self::ROOM);
+                lines.append(rows, |room, row| {
+                    value.clear();
+                    self.write(row, &mut value);
+                    room[1..=value.len()].copy_from_slice(&value);
+                    1 + value.len()
+                });
+            }
+        }
+    }
+
+    /// Copies the stored numbers from row `first` on, and returns their scale. `None` if they are not numbers
+    /// that fit.
+    fn units(&self, first: usize, units: &mut [i64]) -> Option<usize> {
+        fn copy<T: Native + TryInto<i64>>(column: &Column, first: usize, units: &mut [i64]) -> bool {
+            units.iter_mut().zip(&column.values::<T>()[first..]).fold(true, |all_fit, (slot, value)| {
+                let fitting = (*value).try_into().ok();
+                *slot = fitting.unwrap_or(0);
+                all_fit & fitting.is_some()
+            })
+        }
+        let data_type = self.column.data_type();
+        let copy = match data_type {
+            DataType::Int8 => copy::<i8>,
+            DataType::Int16 => copy::<i16>,
+            DataType::Int32 => copy::<i32>,
+            DataType::UInt8 => copy::<u8>,
+            DataType::UInt16 => copy::<u16>,
+            DataType::UInt32 => copy::<u32>,
+            DataType::UInt64 => copy::<u64>,
+            DataType::Int64 | DataType::Decimal { precision: ..=DataType::MAX_PRECISION_64, .. } => copy::<i64>,
+            DataType::Decimal { .. } => copy::<i128>,
+            _ => return None,
+        };
+        let scale = if let DataType::Decimal { scale, .. } = data_type { scale.into() } else { 0 };
+        copy(self.column, first, units).then_some(scale)
+    }
+
     fn write_other(&self, row: usize, out: &mut Vec<u8>) {
         let start = out.len();
         match (self.column.value(row), self.format) {
@@ -80,6 +157,46 @@ impl<'a> ColumnFormatter<'a> {
             }
             (value, TextFormat { pattern: Some(pattern), .. }) => pattern.format(value, out),
             (value, _) => print::value(value, out),
+        }
+    }
+}
+
+/// The lines that [`ColumnFormatter::write_across`] adds to.
+struct Lines<'a> {
+    text: &'a mut [u8],
+    ends: &'a mut [usize],
+    lead: u8,
+    first: usize,
+    validity: Option<&'a Bitmap>,
+}
+
+impl Lines<'_> {
+    /// `put` writes a value after the lead, and returns its end.
+    #[inline(always)]
+    fn append<T>(self, values: impl Iterator<Item = T>, mut put: impl FnMut(&mut Room, T) -> usize) {
+        let Self { text, ends, lead, first, validity } = self;
+        let mut write = |end: usize, value| {
+            let room: &mut Room = text[end..].first_chunk_mut().expect("each line has room");
+            room[0] = lead;
+            put(room, value)
+        };
+        let lines = ends.iter_mut().zip(values);
+        match validity {
+            None => lines.for_each(|(end, value)| *end += write(*end, value)),
+            Some(valid) => (first..).zip(lines).for_each(|(row, (end, value))| {
+                *end += std::hint::select_unpredictable(valid.get(row), write(*end, value), 1);
+            }),
+        }
+    }
+
+    #[inline(never)]
+    fn append_numbers<const SIGNED: bool, const LONG: bool>(self, units: &[i64], (places, mark): (usize, u8)) {
+        let put = put_number::<SIGNED, LONG>;
+        // The usual scales get code of their own, with constant shifts.
+        match places {
+            0 => self.append(units.iter(), |room, units| put(room, 1, *units, (0, mark))),
+            2 => self.append(units.iter(), |room, units| put(room, 1, *units, (2, mark))),
+            _ => self.append(units.iter(), |room, units| put(room, 1, *units, (places, mark))),
         }
     }
 }

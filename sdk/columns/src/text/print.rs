@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::Write;
 
-use super::digits::{E8, ZEROS, push_block, push_padded, push_wide, spread};
+use super::digits::{E8, Room, ZEROS, push_block, push_padded, push_wide, put_word, spread};
 use crate::{Date, Time, Timestamp, Value};
 
 impl fmt::Display for Value<'_> {
@@ -23,7 +23,10 @@ pub fn value(value: Value, out: &mut Vec<u8>) {
         Value::Bool(bit) => out.extend_from_slice(if bit { b"true" } else { b"false" }),
         Value::Int(number) => wide_decimal(number, 0, out),
         Value::Float32(number) => float(number, out),
-        Value::Float64(number) => float(number, out),
+        Value::Float64(number) => match short_decimal(number) {
+            Some((units, scale)) => decimal(units, scale, out),
+            None => float(number, out),
+        },
         Value::Decimal(number) => wide_decimal(number.units, number.scale, out),
         Value::Text(text) => out.extend_from_slice(text.as_bytes()),
         Value::Binary(bytes) => hex(bytes, out),
@@ -59,7 +62,10 @@ pub fn integer(number: i64, out: &mut Vec<u8>) {
 #[inline(always)]
 pub fn decimal(units: i64, scale: u8, out: &mut Vec<u8>) {
     let (magnitude, places) = (units.unsigned_abs(), usize::from(scale));
-    if !(1..8).contains(&places) {
+    if places == 0 {
+        return integer(units, out);
+    }
+    if places >= 8 {
         return any_decimal(units.into(), places, out);
     }
     if units < 0 {
@@ -94,6 +100,27 @@ fn any_decimal(units: i128, places: usize, out: &mut Vec<u8>) {
     if places > 0 {
         out.insert(out.len() - places, b'.');
     }
+}
+
+/// The units and scale of a float that has a few decimal places, as most in business data do. No two
+/// decimals of 15 digits are the same float, so one that converts back is the shortest.
+#[inline]
+fn short_decimal(number: f64) -> Option<(i64, u8)> {
+    let (mut scale, factor) = match number.abs() {
+        1e-6..1e9 => (6, 1e6),
+        1e9..1e13 => (2, 1e2),
+        _ => return None,
+    };
+    let mut units = (number * factor + 0.5f64.copysign(number)) as i64;
+    if units as f64 / factor != number {
+        return None;
+    }
+    for (places, divisor) in [(4, 10_000), (2, 100), (1, 10)] {
+        if scale >= places && units % divisor == 0 {
+            (units, scale) = (units / divisor, scale - places);
+        }
+    }
+    Some((units, scale))
 }
 
 /// The shortest digits that read back as `number`, with an exponent only when it is tiny or huge.
@@ -133,11 +160,63 @@ fn three_pairs(numbers: [u32; 3], separator: u8) -> u64 {
     pair(numbers[0]) | pair(numbers[1]) << 24 | pair(numbers[2]) << 48 | (u64::from(separator) * 0x0100_0001_0000)
 }
 
+/// From 1901 to 2099, every fourth year is a leap year.
+const REGULAR_DAYS: std::ops::Range<i32> = -25_202..47_482;
+const DAYS_IN_FOUR_YEARS: u32 = 1461;
+
+/// The digits of the years from 1901.
+static YEARS: [[u8; 4]; 256] = {
+    let mut years = [[0; 4]; 256];
+    let mut index = 0;
+    while index < years.len() {
+        let (century, year) = (PAIRS[(1901 + index) / 100], PAIRS[(1901 + index) % 100]);
+        years[index] = [century[0], century[1], year[0], year[1]];
+        index += 1;
+    }
+    years
+};
+
+/// `-MM-DD` for the days of 1901 to 1904, by the quarter days from the start of their year to their last quarter.
+static MONTH_DAYS: [[u8; 8]; DAYS_IN_FOUR_YEARS as usize] = {
+    let mut texts = [[0; 8]; DAYS_IN_FOUR_YEARS as usize];
+    let (mut days, mut month, mut day) = (0, 0, 1);
+    while days < texts.len() {
+        let ([m1, m2], [d1, d2]) = (PAIRS[month + 1], PAIRS[day]);
+        texts[(4 * days + 3) % texts.len()] = [b'-', m1, m2, b'-', d1, d2, 0, 0];
+        let february = if days < 3 * 365 { 28 } else { 29 };
+        let last = [31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
+        (month, day) = if day == last { ((month + 1) % 12, 1) } else { (month, day + 1) };
+        days += 1;
+    }
+    texts
+};
+
+/// The text of the year, and of the rest.
 #[inline(always)]
-pub fn date(date: Date, out: &mut Vec<u8>) {
+fn date_words(date: Date) -> (u32, u64) {
+    if REGULAR_DAYS.contains(&date.days) {
+        let quarters = 4 * (date.days - REGULAR_DAYS.start) as u32 + 3;
+        let (year, rest) = ((quarters / DAYS_IN_FOUR_YEARS) as u8, (quarters % DAYS_IN_FOUR_YEARS) as usize);
+        return (u32::from_le_bytes(YEARS[usize::from(year)]), u64::from_le_bytes(MONTH_DAYS[rest]));
+    }
     let (year, month, day) = date.ymd();
     let rest = three_pairs([year as u32 % 100, month, day], b'-');
-    push_block(&(u128::from(rest) << 16 | u128::from(pair(year as u32 / 100))).to_le_bytes(), 10, out);
+    ((rest << 16 | pair(year as u32 / 100)) as u32, rest >> 16)
+}
+
+#[inline(always)]
+pub fn date(date: Date, out: &mut Vec<u8>) {
+    let (year, rest) = date_words(date);
+    push_block(&(u128::from(rest) << 32 | u128::from(year)).to_le_bytes(), 10, out);
+}
+
+/// Writes at `at`, and returns the end.
+#[inline(always)]
+pub fn put_date(room: &mut Room, at: usize, date: Date) -> usize {
+    let (year, rest) = date_words(date);
+    put_word(room, at, year.into());
+    put_word(room, at + 4, rest);
+    at + 10
 }
 
 #[inline]
@@ -163,4 +242,26 @@ pub fn timestamp(at: Timestamp, out: &mut Vec<u8>) {
     date(at.date(), out);
     out.push(b' ');
     time(at.time(), out);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dates_from_the_tables_match_the_calendar() {
+        for days in REGULAR_DAYS.start - 800..REGULAR_DAYS.end + 800 {
+            let (year, month, day) = Date { days }.ymd();
+            assert_eq!(Value::Date(Date { days }).to_string(), format!("{year}-{month:02}-{day:02}"));
+        }
+    }
+
+    #[test]
+    fn floats_with_few_places_print_as_the_standard_library_prints_them() {
+        for seed in 1..40_000u64 {
+            let random = seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) as i64;
+            let number = (random >> (10 + seed % 53)) as f64 / 10f64.powi((seed % 8) as i32);
+            assert_eq!(Value::Float64(number).to_string(), number.to_string());
+        }
+    }
 }
