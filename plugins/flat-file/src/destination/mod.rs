@@ -1,100 +1,113 @@
-//! `flat-file-destination`: rows become text on any worker, and are written in order.
+//! `flat-file-destination`. Workers turn buffers into bytes, and the first instance writes them in order.
 
-use penstock_sdk::columns::text::{ColumnFormatter, TextFormat};
+mod append;
+mod charset;
+mod encoder;
+mod fields;
+mod gzip;
+mod lines;
+mod piece;
+mod properties;
+mod scan;
+mod sink;
+#[cfg(test)]
+mod tests;
+
 use penstock_sdk::prelude::*;
-use penstock_sdk::{IfExists, OutputFile};
 
-use crate::options;
-
-#[properties]
-pub struct Properties {
-    /// The file to write. `-` is standard output.
-    path: String,
-    /// The columns to write. All of them by default.
-    columns: Option<ColumnList>,
-    /// The text between fields. A comma by default.
-    delimiter: Option<String>,
-    /// Whether a line of column names comes before the rows. True by default.
-    header: Option<bool>,
-    /// `replace` (the default), `append` or `fail`.
-    #[serde(default)]
-    if_exists: IfExists,
-    /// Keep the rows written so far when the flow fails.
-    #[serde(default)]
-    keep_on_failure: bool,
-}
+use self::append::Lacks;
+use self::lines::LineWriter;
+use self::piece::Piece;
+use self::properties::{Properties, Settings};
+use self::sink::Sink;
+use crate::read::counted;
 
 pub struct FlatFileDestination {
-    properties: Properties,
-    delimiter: String,
-    columns: Vec<(String, InputColumn)>,
-    file: Option<OutputFile>,
-}
-
-impl FlatFileDestination {
-    fn push_field(&self, text: &str, out: &mut Vec<u8>) {
-        if text.is_empty() || text.contains(['"', '\r', '\n']) || text.contains(&self.delimiter) {
-            out.extend_from_slice(format!("\"{}\"", text.replace('"', "\"\"")).as_bytes());
-        } else {
-            out.extend_from_slice(text.as_bytes());
-        }
-    }
-
-    fn after(&self, index: usize) -> &[u8] {
-        if index + 1 == self.columns.len() { b"\n" } else { self.delimiter.as_bytes() }
-    }
+    settings: Settings,
+    /// As UTF-8, if one is wanted.
+    header: Option<Vec<u8>>,
+    writer: LineWriter,
+    /// The first instance's, until the file is complete.
+    sink: Option<Sink>,
+    blank_rows: u64,
+    blending_column: Option<usize>,
 }
 
 impl Destination for FlatFileDestination {
     type Properties = Properties;
 
     fn provide_component_properties() -> ComponentInfo {
-        ComponentInfo::new("flat-file-destination", "Writes a delimited or fixed-width text file")
+        ComponentInfo::new("flat-file-destination", "Writes a delimited, fixed-width or ragged-right text file")
     }
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {
         plan.encodes();
-        let names: Vec<(String, String)> = match &properties.columns {
-            Some(list) => list.iter().map(|(new, existing)| (new.into(), existing.into())).collect(),
-            None => plan.fields().iter().map(|field| (field.name.clone(), field.name.clone())).collect(),
-        };
-        let columns = names.into_iter().map(|(new, existing)| Ok((new, plan.reads(&existing)?))).collect::<Result<_>>()?;
-        let delimiter = options::delimiter(properties.delimiter.as_deref().unwrap_or(","), Some(b'"'))?;
-        Ok(Self { properties, delimiter, columns, file: None })
+        let settings = properties.check(plan)?;
+        let header = settings.header.then(|| encoder::header_line(&settings)).transpose().unwrap_or_else(|problems| {
+            problems.into_iter().for_each(|problem| plan.report(problem));
+            None
+        });
+        Ok(Self { settings, header, writer: LineWriter::default(), sink: None, blank_rows: 0, blending_column: None })
     }
 
     fn pre_execute(&mut self, host: &Host) -> Result<()> {
-        let Properties { path, header, if_exists, keep_on_failure, .. } = &self.properties;
-        let file = host.create_file(path, *if_exists, *keep_on_failure)?;
-        let mut text = Vec::new();
-        if *header != Some(false) && file.existing_size() == 0 {
-            for (index, (name, _)) in self.columns.iter().enumerate() {
-                self.push_field(name, &mut text);
-                text.extend_from_slice(self.after(index));
-            }
+        let (settings, header) = (&self.settings, self.header.as_deref());
+        let file = host
+            .create_file(&settings.path, settings.if_exists, settings.keep_on_failure)
+            .map_err(|error| error.property(["path"]))?;
+        let lacks = match file.existing_size() {
+            0 => Lacks::NEW_FILE,
+            _ => append::inspect(host, settings, header).map_err(|error| error.file(&settings.path))?,
+        };
+        let mut opening = Vec::new();
+        for (wanted, text) in [
+            (lacks.bom && settings.bom, "\u{feff}".as_bytes()),
+            (lacks.line_end, settings.line_ending.as_bytes()),
+            (lacks.header, header.unwrap_or_default()),
+        ] {
+            opening.extend(if wanted { text } else { b"" });
         }
-        self.file.insert(file).write_bytes(text.into())
+        let Piece { bytes, checksum, .. } = Piece::new(settings, opening)?;
+        self.sink.insert(Sink::new(file, settings)?).write(bytes.into(), checksum)
     }
 
     fn encode(&mut self, rows: &mut Rows) -> Result<Bytes> {
-        let format = TextFormat::default();
-        let columns: Vec<_> = self.columns.iter().map(|(_, column)| rows.column(*column)).collect();
-        let formatters: Vec<_> = columns.iter().map(|column| ColumnFormatter::new(column, &format)).collect();
-        let (mut text, mut cell) = (Vec::new(), Vec::new());
-        for row in 0..rows.count() {
-            for (index, formatter) in formatters.iter().enumerate() {
-                if !columns[index].is_null(row) {
-                    cell.clear();
-                    formatter.write(row, &mut cell);
-                    self.push_field(str::from_utf8(&cell)?, &mut text);
-                }
-                text.extend_from_slice(self.after(index));
-            }
-        }
-        Ok(text.into())
+        Ok(encoder::encode_rows(&self.settings, rows, &mut self.writer)?.into_message())
     }
 
-    fn write_encoded(&mut self, bytes: Bytes) -> Result<()> {
-        self.file.as_mut().expect("pre_execute has run").write_bytes(bytes)
+    fn write_encoded(&mut self, message: Bytes) -> Result<()> {
+        let piece = Piece::from_message(message);
+        self.blank_rows += piece.blank_rows;
+        self.blending_column = self.blending_column.into_iter().chain(piece.blending_column).min();
+        self.sink.as_mut().expect("pre_execute has run").write(piece.bytes, piece.checksum)
+    }
+
+    fn prepare(&mut self, host: &Host) -> Result<()> {
+        self.finish(host)
+    }
+
+    fn abort(&mut self, host: &Host) -> Result<()> {
+        if self.settings.keep_on_failure { self.finish(host) } else { Ok(()) }
+    }
+}
+
+impl FlatFileDestination {
+    /// Completes the file, and tells of what would not read back as it was.
+    fn finish(&mut self, host: &Host) -> Result<()> {
+        let Some(sink) = self.sink.take() else { return Ok(()) };
+        let file = if self.settings.path == "-" { "standard output" } else { &self.settings.path };
+        if self.blank_rows > 0 {
+            let rows = counted(self.blank_rows as usize, "blank row");
+            host.warn(format!(
+                "{file} has {rows}, which a reader skips; set `null_values` here, or `keep_blank_rows: true` there"
+            ));
+        }
+        if let Some(index) = self.blending_column {
+            let name = &self.settings.columns[index].name;
+            host.warn(format!(
+                "in {file}, `{name}` has text that is empty or ends in spaces; a reader takes those for padding"
+            ));
+        }
+        sink.finish()
     }
 }
