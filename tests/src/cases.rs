@@ -163,4 +163,4 @@ macro_rules! groups {
     };
 }
 
-groups!(engine, expressions, flat_file_destination, flat_file_source, guess, lookup, packages, raw_file, transforms);
+groups!(configuration, control, control_flow, engine, expressions, files, logs, messages, network, pgp, process, sftp, xml, xmla, flat_file_destination, flat_file_source, guess, lookup, packages, raw_file, transforms);

@@ -35,6 +35,12 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
+/// The path of a program that `tests/tool` knows, installed on first use.
+pub fn tool(name: &str) -> String {
+    let found = Ran::from(Command::new(repository().join("tests/tool")).arg(name).output().unwrap());
+    found.expect(0, &[]).stdout.trim().into()
+}
+
 /// A package of one task named `load`, from the text of its keys.
 pub fn package(task: &str) -> String {
     task.lines().fold("penstock: 1\ntasks:\n  load:\n".to_owned(), |package, line| package + "    " + line + "\n")
