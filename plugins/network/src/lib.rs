@@ -1,3 +1,12 @@
 //! Penstock's HTTP, FTP, S3 and SMTP connections.
 
-penstock_sdk::export_plugin!();
+mod client;
+mod ftp;
+mod http;
+mod s3;
+mod server;
+mod smtp;
+mod tls;
+mod transfer;
+
+penstock_sdk::export_plugin!(http::Http, smtp::Smtp, ftp::Ftp, s3::S3);
