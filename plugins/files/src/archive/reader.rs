@@ -1,0 +1,173 @@
+//! A zip or gzip file, as a list of entries that are safe to write.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::{self, BufRead, BufReader, Read, Seek};
+
+use flate2::bufread::MultiGzDecoder;
+use penstock_sdk::InputFile;
+use penstock_sdk::prelude::*;
+use zip::ZipArchive;
+use zip::result::ZipError;
+
+use super::names::{enclosed, folders_above, strip_extension};
+use crate::selection::Picked;
+
+const MAX_ENTRIES: usize = 1_000_000;
+/// Each entry is a seek, which empties the buffer, so a large one would slow an archive of small files.
+const BUFFER_BYTES: usize = 32 << 10;
+
+pub struct Archive {
+    pub path: String,
+    pub size: u64,
+    pub files: Vec<Member>,
+    /// Those that it lists, and those that its files are in. Each comes after its parent.
+    pub folders: BTreeSet<String>,
+    format: Format,
+}
+
+#[derive(Clone)]
+pub struct Member {
+    /// Its path below the target folder.
+    pub name: String,
+    /// What the archive says that it expands to. A gzip file does not say.
+    pub declared_size: Option<u64>,
+    index: usize,
+}
+
+enum Format {
+    Zip(ZipArchive<BufReader<InputFile>>),
+    Gzip(BufReader<InputFile>),
+}
+
+impl Archive {
+    pub fn open(host: &Host, file: &Picked) -> Result<Self> {
+        let mut input = BufReader::with_capacity(BUFFER_BYTES, host.open_file(&file.path)?);
+        let (path, size) = (file.path.clone(), input.get_ref().size().unwrap_or(0));
+        if input.fill_buf()?.starts_with(&[0x1F, 0x8B]) {
+            let files = vec![Member { name: gzip_member_name(&file.info.name), declared_size: None, index: 0 }];
+            return Ok(Self { path, size, files, folders: BTreeSet::new(), format: Format::Gzip(input) });
+        }
+        let starts_as_zip = input.fill_buf()?.starts_with(b"PK");
+        let zip = ZipArchive::new(input).map_err(|error| match error {
+            ZipError::InvalidArchive(_) if !starts_as_zip => {
+                let what = if size == 0 { "empty" } else { "neither a zip nor a gzip file" };
+                Error::new("archive.format", format!("{path} is {what}")).help("check what the sender put there")
+            }
+            error => zip_error(&path, error),
+        })?;
+        let (files, folders) = list(&path, &zip)?;
+        Ok(Self { path, size, files, folders, format: Format::Zip(zip) })
+    }
+
+    /// Gives a file's content to `take` through `buffer`, and checks it against its size and checksum.
+    pub fn read(
+        &mut self,
+        member: &Member,
+        password: Option<&str>,
+        buffer: &mut [u8],
+        mut take: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let what = format!("{} in {}", member.name, self.path);
+        let mut reader: Box<dyn Read> = match &mut self.format {
+            Format::Gzip(input) => {
+                input.rewind()?;
+                Box::new(MultiGzDecoder::new(input))
+            }
+            Format::Zip(zip) => {
+                let entry = match password {
+                    Some(password) => zip.by_index_decrypt(member.index, password.as_bytes()),
+                    None => zip.by_index(member.index),
+                };
+                Box::new(entry.map_err(|error| zip_error(&what, error))?)
+            }
+        };
+        let mut size = 0;
+        loop {
+            let length = reader.read(buffer).map_err(|error| read_error(&what, error))?;
+            size += length as u64;
+            match member.declared_size {
+                Some(declared) if size > declared || (length == 0 && size < declared) => {
+                    return Err(damaged(&what, &format!("it is not the {declared} bytes long that the archive says")));
+                }
+                _ if length == 0 => return Ok(()),
+                _ => take(&buffer[..length])?,
+            }
+        }
+    }
+}
+
+fn list(path: &str, zip: &ZipArchive<BufReader<InputFile>>) -> Result<(Vec<Member>, BTreeSet<String>)> {
+    let too_many = || {
+        Error::new("archive.limit", format!("{path} has more than {MAX_ENTRIES} files and folders"))
+            .help("ask the sender to divide it")
+    };
+    if zip.len() > MAX_ENTRIES {
+        return Err(too_many());
+    }
+    if zip.has_duplicate_names() {
+        return Err(refused(path, "two of its entries have the same name"));
+    }
+    let (mut files, mut folders) = (Vec::new(), BTreeSet::new());
+    for index in 0..zip.len() {
+        let entry = zip.by_index_data(index).map_err(|error| zip_error(path, error))?;
+        let written = entry.name().map_err(|error| zip_error(path, error))?;
+        let refuse = |why| refused(path, &format!("an entry {why}")).value(&written);
+        let name = enclosed(&written).map_err(refuse)?;
+        folders.extend(folders_above(&name).map(str::to_owned));
+        match (entry.is_dir(), name.is_empty()) {
+            _ if entry.is_symlink() => return Err(refuse("is a link")),
+            (true, true) => {}
+            (true, false) => drop(folders.insert(name)),
+            (false, true) => return Err(refuse("has no name")),
+            (false, false) => files.push(Member { name, declared_size: Some(entry.size()), index }),
+        }
+        if files.len() + folders.len() > MAX_ENTRIES {
+            return Err(too_many());
+        }
+    }
+    let mut names = HashSet::new();
+    if let Some(clash) = files.iter().find(|file| !names.insert(&file.name) || folders.contains(&file.name)) {
+        return Err(refused(path, "two of its entries have the same name").value(&clash.name));
+    }
+    Ok((files, folders))
+}
+
+/// As `gunzip` does, this ignores the name inside the file.
+fn gzip_member_name(archive: &str) -> String {
+    match (strip_extension(archive, "gz"), strip_extension(archive, "tgz")) {
+        (Some(stem), _) if !matches!(stem, "" | "." | "..") => stem.into(),
+        (_, Some(stem)) => format!("{stem}.tar"),
+        _ => archive.into(),
+    }
+}
+
+fn refused(path: &str, why: &str) -> Error {
+    Error::new("archive.unsafe", format!("{path} is refused: {why}"))
+        .help("ask the sender for an archive of plain files, each with its own relative name")
+}
+
+fn damaged(what: &str, why: &str) -> Error {
+    Error::new("archive.damaged", format!("{what} is damaged or incomplete: {why}"))
+        .help("fetch it again; if it may still have been arriving, wait for it with `min_age`")
+}
+
+/// The host's own errors come through the decoder too, and are not the archive's fault.
+fn read_error(what: &str, error: io::Error) -> Error {
+    let error = Error::from(error);
+    if error.code() == "component.failed" { damaged(what, &error.to_string()) } else { error }
+}
+
+fn zip_error(what: &str, error: ZipError) -> Error {
+    match error {
+        ZipError::Io(error) => read_error(what, error),
+        ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => {
+            Error::new("archive.password", format!("{what} is encrypted")).help("give its `password`")
+        }
+        ZipError::InvalidPassword => Error::new("archive.password", format!("the password does not open {what}")),
+        ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
+            Error::new("archive.format", format!("cannot read {what}: {error}"))
+                .help("ask for a zip file that uses Deflate and no AES, or run another program with `execute-process`")
+        }
+        error => damaged(what, &error.to_string()),
+    }
+}
