@@ -1,3 +1,8 @@
 //! Penstock's execute process task.
 
-penstock_sdk::export_plugin!();
+mod child;
+mod lines;
+mod listener;
+mod task;
+
+penstock_sdk::export_plugin!(task::ExecuteProcess);
