@@ -1,3 +1,12 @@
 //! Penstock's PGP encrypt and decrypt tasks.
 
-penstock_sdk::export_plugin!();
+mod decrypt;
+mod encrypt;
+mod keys;
+mod message;
+mod signature;
+mod stream;
+mod unlock;
+mod validity;
+
+penstock_sdk::export_plugin!(encrypt::Encrypt, decrypt::Decrypt);
