@@ -5,8 +5,6 @@ use std::collections::HashSet;
 use penstock_sdk::prelude::*;
 use penstock_sdk::{FileInfo, OutputFile, Publish, split_path};
 
-use crate::place::Place;
-
 /// What to do when a target file exists already.
 #[properties]
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -42,7 +40,7 @@ impl IfExists {
 
     /// Starts the one file that a task makes, and its folder. `None` if an old one is to be kept.
     pub fn create(self, host: &Host, path: &str) -> Result<Option<OutputFile>> {
-        if path.ends_with('/') {
+        if path.ends_with('/') && !path.ends_with("://") {
             return Err(not_a_file(path));
         }
         if !self.permits(host, path)? {
@@ -69,13 +67,17 @@ pub struct Folders(HashSet<String>);
 
 impl Folders {
     pub fn make(&mut self, host: &Host, folder: &str) -> Result<()> {
-        if !Place::written(folder).is_root() && self.0.insert(folder.into()) {
+        if !folder.is_empty() && self.0.insert(folder.into()) {
             host.make_folder(folder)?;
         }
         Ok(())
     }
 
     pub fn make_for(&mut self, host: &Host, file: &str) -> Result<()> {
-        self.make(host, split_path(file).0)
+        match split_path(file) {
+            // A connection's one file.
+            (_, "") => Ok(()),
+            (folder, _) => self.make(host, folder),
+        }
     }
 }

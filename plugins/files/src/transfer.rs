@@ -69,8 +69,9 @@ impl Transfer<'_> {
             Selection::Matches { folder, .. } => (here(folder), self.to.to_owned()),
             Selection::File { path, info } | Selection::Folder { path, info } => {
                 // `NAME://` may be a connection's one file.
-                let says_folder = self.to.ends_with('/') && !self.to.ends_with("://");
-                let is_folder = says_folder || host.inspect_file(self.to)?.is_some_and(|to| to.is_folder);
+                let says_folder = self.to.ends_with('/');
+                let is_folder = (says_folder && !self.to.ends_with("://"))
+                    || host.inspect_file(self.to)?.map_or(says_folder, |to| to.is_folder);
                 let name = match split_path(path).1 {
                     "" if !info.is_folder => &info.name,
                     "." | ".." => "",

@@ -49,6 +49,10 @@ pub fn walk(host: &Host, folder: &str, descend: Descend, keep: impl Fn(&FileInfo
             continue;
         };
         let relative = join_path(parent, &info.name);
+        let is_kept = keep(&info);
+        if is_kept || descend.enters(&info) {
+            require_readable_name(host, folder, &relative)?;
+        }
         if descend.enters(&info) {
             host.go_on()?;
             if open.len() > MAX_DEPTH {
@@ -62,9 +66,20 @@ pub fn walk(host: &Host, folder: &str, descend: Descend, keep: impl Fn(&FileInfo
                 Err(error) => return Err(error),
             }
         }
-        if keep(&info) {
+        if is_kept {
             found.push(Entry { relative, info });
         }
     }
     Ok(found)
+}
+
+/// The host lists a name that is not UTF-8 with U+FFFD in it, and the file would later seem to have gone.
+fn require_readable_name(host: &Host, folder: &str, relative: &str) -> Result<()> {
+    if relative.contains(char::REPLACEMENT_CHARACTER) {
+        let path = join_path(folder, relative);
+        if host.inspect_file(&path)?.is_none() {
+            return Err(Error::new("file.name", format!("the name of {path} is not UTF-8")).help("rename it"));
+        }
+    }
+    Ok(())
 }
