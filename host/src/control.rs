@@ -11,6 +11,9 @@ const DRAIN_PERIOD: Duration = Duration::from_secs(2);
 /// How long a component has to stop once told.
 const GRACE_PERIOD: Duration = Duration::from_secs(5);
 
+/// A time limit is often met in a call that only waits, and the run can go on if that ever returns.
+const GRACE_AFTER_TIME_LIMIT: Duration = Duration::from_secs(120);
+
 /// A handle on a run, for another thread.
 #[derive(Clone, Default)]
 pub struct Control(Arc<Shared>);
@@ -40,28 +43,42 @@ impl Control {
     pub fn stuck_component(&self) -> Option<String> {
         let activities = self.0.activities.lock();
         let is_stuck = |activity: &Arc<Activity>| activity.calls.load(Ordering::Relaxed) > 0 && activity.stop.overdue();
-        activities.iter().filter_map(Weak::upgrade).find(is_stuck).map(|activity| activity.component.clone())
+        activities.iter().filter_map(Weak::upgrade).rfind(is_stuck).map(|activity| activity.component.clone())
     }
 }
 
-/// Whether one flow should stop.
+/// Whether one run of a task should stop.
 pub(crate) struct Stop {
     control: Control,
+    deadline: Option<Instant>,
     failed_at: OnceLock<Instant>,
 }
 
 impl Stop {
-    pub fn new(control: &Control) -> Arc<Self> {
+    pub fn new(control: &Control, deadline: Option<Instant>) -> Arc<Self> {
         control.0.activities.lock().retain(|activity| activity.strong_count() > 0);
-        Arc::new(Self { control: control.clone(), failed_at: OnceLock::new() })
+        Arc::new(Self { control: control.clone(), deadline, failed_at: OnceLock::new() })
     }
 
     pub fn note_failure(&self) {
         self.failed_at.get_or_init(Instant::now);
     }
 
+    /// From outside the task: the run is cancelled, or time is up.
     pub fn is_cancelled(&self) -> bool {
-        self.control.is_cancelled()
+        self.control.is_cancelled() || self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+    }
+
+    /// False if the task is asked to stop first.
+    pub fn sleep(&self, time: Duration) -> bool {
+        let started = Instant::now();
+        while !self.is_asked() {
+            match time.saturating_sub(started.elapsed()) {
+                Duration::ZERO => return true,
+                left => std::thread::sleep(left.min(Duration::from_millis(20))),
+            }
+        }
+        false
     }
 
     fn asked_at(&self) -> Option<Instant> {
@@ -70,11 +87,12 @@ impl Stop {
     }
 
     pub fn is_asked(&self) -> bool {
-        self.asked_at().is_some_and(|asked| asked <= Instant::now())
+        self.asked_at().into_iter().chain(self.deadline).any(|asked| asked <= Instant::now())
     }
 
     fn overdue(&self) -> bool {
-        self.asked_at().is_some_and(|asked| asked + GRACE_PERIOD <= Instant::now())
+        let out_of_time = self.deadline.map(|deadline| deadline + GRACE_AFTER_TIME_LIMIT);
+        self.asked_at().map(|asked| asked + GRACE_PERIOD).into_iter().chain(out_of_time).any(|due| due <= Instant::now())
     }
 
     pub fn watch(self: &Arc<Self>, component: &str) -> Arc<Activity> {

@@ -1,15 +1,24 @@
 use std::fmt::{self, Write};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use penstock_columns::nearest;
 use penstock_contract::Error;
 use serde::{Serialize, Serializer};
 
-/// The text of a package file, under the name that the user gave it.
+/// The text of a YAML file, under the name that the user gave it.
 #[derive(Debug)]
 pub(crate) struct Source {
     pub name: String,
     pub text: String,
+    /// Where the relative paths in it start.
+    pub folder: PathBuf,
+}
+
+impl Source {
+    pub fn new(name: &str, text: String) -> Self {
+        Self { name: name.into(), text, folder: PathBuf::new() }
+    }
 }
 
 /// A place in a package file. It displays as `file:line:column`.
@@ -73,8 +82,10 @@ pub struct Diagnostic {
     pub code: String,
     pub message: String,
     pub location: Option<Location>,
-    /// The task, and after a ` / ` the node.
+    /// The task's path, and after a ` / ` the node.
     pub component: Option<String>,
+    /// The item of the loops around it.
+    pub item: Option<String>,
     /// The data file, and the line in it.
     pub file: Option<String>,
     pub line: Option<u64>,
@@ -128,6 +139,25 @@ impl Diagnostic {
         self
     }
 
+    pub(crate) fn or_within(mut self: Box<Self>, component: &str) -> Problem {
+        self.component.get_or_insert_with(|| component.into());
+        self
+    }
+
+    /// For a plugin's call that fails because of something else in the package.
+    pub(crate) fn into_error(self: Box<Self>) -> Box<Error> {
+        let message = self.location.iter().fold(self.message, |message, at| format!("{message} (at {at})"));
+        Box::new(Error { help: self.help, ..*Error::new(self.code, message) })
+    }
+
+    /// The message and the data it is about, on one line.
+    pub(crate) fn summary(&self) -> String {
+        let (line, value) = (self.line.map(|line| line.to_string()), self.value.as_ref().map(|value| format!("\"{value}\"")));
+        let facts = [("file", &self.file), ("line", &line), ("column", &self.column), ("value", &value)];
+        let facts: Vec<String> = facts.iter().filter_map(|(name, text)| Some(format!("{name} {}", text.as_ref()?))).collect();
+        if facts.is_empty() { self.message.clone() } else { format!("{} ({})", self.message, facts.join(", ")) }
+    }
+
     pub(crate) fn warning(mut self: Box<Self>) -> Problem {
         self.is_warning = true;
         self
@@ -160,7 +190,7 @@ impl fmt::Display for Diagnostic {
         };
         let value = self.value.as_ref().map(|value| format!("\"{value}\""));
         let fields = [
-            ("component:", &self.component),
+            ("component:", &self.component), ("item:", &self.item),
             ("file:", &place),
             ("column:", &self.column),
             ("value:", &value),
@@ -182,8 +212,8 @@ pub struct Diagnostics(Vec<Diagnostic>);
 impl Diagnostics {
     pub(crate) fn new(problems: Vec<Problem>) -> Self {
         let mut problems: Vec<Diagnostic> = problems.into_iter().map(|problem| *problem).collect();
-        problems.sort_by_key(|problem| problem.location.as_ref().map(|at| (at.line, at.column)));
-        problems.dedup_by(|a, b| a.message == b.message && a.component == b.component && same_place(a, b));
+        problems.sort_by_key(|problem| problem.location.as_ref().map(|at| (at.source.name.clone(), at.line, at.column)));
+        problems.dedup_by(|a, b| a.message == b.message && same_place(a, b));
         Self(problems)
     }
 
@@ -193,13 +223,13 @@ impl Diagnostics {
 
     /// The file that was named does not exist.
     pub fn is_not_found(&self) -> bool {
-        matches!(self.0.as_slice(), [only] if only.code == Error::NOT_FOUND && only.component.is_none())
+        matches!(self.0.as_slice(), [only] if only.code == Error::NOT_FOUND && only.component.is_none() && only.location.is_none())
     }
 }
 
 fn same_place(a: &Diagnostic, b: &Diagnostic) -> bool {
     let place = |problem: &Diagnostic| problem.location.as_ref().map(|at| (at.line, at.column));
-    place(a) == place(b)
+    place(a) == place(b) && (a.location.is_some() || a.component == b.component)
 }
 
 impl From<Problem> for Diagnostics {

@@ -2,14 +2,17 @@ use std::sync::Arc;
 
 use crate::{Diagnostic, TaskReport};
 
-/// Something that happened in a run. Events come from any thread, as they happen.
+/// Something that happened in a run. Events come from any thread, as they happen, with secrets masked.
+///
+/// `task` is a path, as in the report, and `item` says which item of the loops around it this is.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
     #[non_exhaustive]
-    TaskStarted { task: &'a str },
+    TaskStarted { task: &'a str, item: Option<&'a str> },
+    /// The report is of this run of the task alone.
     #[non_exhaustive]
-    TaskFinished { task: &'a str, report: &'a TaskReport },
+    TaskFinished { task: &'a str, item: Option<&'a str>, report: &'a TaskReport },
     /// One buffer went down a path.
     #[non_exhaustive]
     RowsSent {
@@ -20,6 +23,9 @@ pub enum Event<'a> {
         to: Option<(&'a str, &'a str)>,
         rows: u64,
     },
+    /// `object` is what the task is working on, such as a file.
+    #[non_exhaustive]
+    Progress { task: &'a str, object: &'a str, done: u64, total: Option<u64> },
     #[non_exhaustive]
     Information { component: &'a str, message: &'a str },
     /// An error or a warning.

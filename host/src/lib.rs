@@ -14,19 +14,22 @@
 //! }
 //! ```
 
+mod configure;
 mod control;
 mod diagnostic;
 mod eval;
 mod event;
+mod execute;
 mod flow;
 mod guess;
 mod package;
+mod plugged;
 mod plugins;
 mod properties;
 mod report;
 mod run;
+mod secrets;
 mod services;
-mod tasks;
 mod variables;
 mod yaml;
 
@@ -39,3 +42,4 @@ pub use package::Package;
 pub use plugins::{Component, Plugins, Runtime};
 pub use report::{NodeReport, PathReport, Report, Status, TaskReport};
 pub use run::Run;
+pub use secrets::encrypt;

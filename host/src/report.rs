@@ -13,8 +13,15 @@ pub enum Status {
     Success,
     Failure,
     Cancelled,
-    /// A task that did not start, because one that it waits for did not succeed.
+    /// A task that did not start, because its constraints were not met or the run was stopped.
     Skipped,
+    Disabled,
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -27,7 +34,9 @@ pub struct Report {
     pub duration_ms: f64,
     /// The package's own variables, in canonical text; `None` for NULL.
     pub variables: BTreeMap<String, Option<String>>,
+    /// By path: `container/task`.
     pub tasks: BTreeMap<String, TaskReport>,
+    /// The first thousand, forgiven ones too.
     pub errors: Vec<Diagnostic>,
 }
 
@@ -43,10 +52,16 @@ impl Report {
     }
 }
 
+/// For a task in a loop, the sum of its runs.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct TaskReport {
+    /// The worst of its runs.
     pub result: Status,
+    pub runs: u64,
+    pub failures: u64,
+    /// How often it was passed over because a checkpoint had it finished.
+    pub resumed: u64,
     pub duration_ms: f64,
     /// Upstream first.
     pub nodes: Vec<NodeReport>,
@@ -55,7 +70,7 @@ pub struct TaskReport {
 
 impl TaskReport {
     pub(crate) fn new(result: Status) -> Self {
-        Self { result, duration_ms: 0.0, nodes: Vec::new(), paths: Vec::new() }
+        Self { result, runs: 0, failures: 0, resumed: 0, duration_ms: 0.0, nodes: Vec::new(), paths: Vec::new() }
     }
 }
 

@@ -31,6 +31,17 @@ pub enum Command {
         #[command(flatten)]
         package: PackageOptions,
     },
+    /// Show the value of each parameter and variable, and where it came from
+    Config {
+        #[command(flatten)]
+        package: PackageOptions,
+    },
+    /// Encrypt a secret from standard input, with PENSTOCK_KEY_FILE or PENSTOCK_PASSWORD, to paste into a package
+    Encrypt {
+        /// Encrypt to this age public key instead; may be repeated
+        #[arg(long, value_name = "KEY")]
+        recipient: Vec<String>,
+    },
     /// Evaluate an expression
     Eval {
         /// Print the type and the value as JSON
@@ -81,13 +92,25 @@ pub struct PackageOptions {
     /// Give a parameter a value; may be repeated
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = name_and_value)]
     parameters: Vec<(String, String)>,
+    /// Set any value in the package, such as variables.batch=7; may be repeated
+    #[arg(long = "set", value_name = "PATH=VALUE", value_parser = name_and_value)]
+    values: Vec<(String, String)>,
+    /// Apply a configuration file; may be repeated
+    #[arg(long = "config", value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Choose one of the project's environments
+    #[arg(long, value_name = "NAME")]
+    environment: Option<String>,
     #[command(flatten)]
     pub plugins: PluginOptions,
 }
 
 impl PackageOptions {
     pub fn bind<'a>(&self, package: &'a Package, plugins: &'a Plugins) -> Run<'a> {
-        self.parameters.iter().fold(Run::new(package, plugins), |run, (name, value)| run.parameter(name, value))
+        let run = self.environment.iter().fold(Run::new(package, plugins), |run, name| run.environment(name));
+        let run = self.files.iter().fold(run, |run, file| run.config(file));
+        let run = self.values.iter().fold(run, |run, (path, value)| run.set(path, value));
+        self.parameters.iter().fold(run, |run, (name, value)| run.parameter(name, value))
     }
 }
 

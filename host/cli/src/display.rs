@@ -1,12 +1,12 @@
 //! A run as it happens: live counts on a terminal, plain lines elsewhere.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::IsTerminal;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
-use penstock_host::Event;
+use penstock_host::{Event, Report};
 
 use crate::{say, summary};
 
@@ -17,12 +17,19 @@ const MOST_LIVE_PATHS: usize = 16;
 pub struct Display {
     /// `None` unless standard error is a terminal.
     live: Option<ProgressBar>,
+    /// Those that are running. One in a loop stays, and its counts add up, until the loop ends.
     tasks: Mutex<BTreeMap<String, Task>>,
+    /// The tasks whose summary has been shown.
+    summarised: Mutex<BTreeSet<String>>,
 }
 
 struct Task {
     started: Instant,
     last_logged: Instant,
+    /// How many runs of it are under way.
+    running: usize,
+    /// What it is working on.
+    object: String,
     /// In the order they first had rows.
     paths: Vec<Path>,
 }
@@ -50,7 +57,7 @@ impl Display {
         };
         Self {
             live: std::io::stderr().is_terminal().then(live).filter(|bar| !bar.is_hidden()),
-            tasks: Mutex::default(),
+            tasks: Mutex::default(), summarised: Mutex::default(),
         }
     }
 
@@ -67,13 +74,19 @@ impl Display {
 
     pub fn hear(&self, event: Event<'_>) {
         match event {
-            Event::TaskStarted { task, .. } => {
-                self.tasks().insert(
-                    task.into(),
-                    Task { started: Instant::now(), last_logged: Instant::now(), paths: Vec::new() },
-                );
-                if self.live.is_none() {
+            Event::TaskStarted { task, item, .. } => {
+                let mut tasks = self.tasks();
+                match tasks.get_mut(task) {
+                    Some(known) => known.running += 1,
+                    None => drop(tasks.insert(task.into(), Task::new())),
+                }
+                if self.live.is_none() && item.is_none() {
                     say(format_args!("{task}: started"));
+                }
+            }
+            Event::Progress { task, object, done, total, .. } => {
+                if let Some(task) = self.tasks().get_mut(task) {
+                    task.object = total.map_or_else(|| object.into(), |total| format!("{object} ({} of {} done)", HumanCount(done), HumanCount(total)));
                 }
             }
             Event::RowsSent { task, from, to, rows, .. } => {
@@ -85,9 +98,13 @@ impl Display {
                     None => paths.push(Path { from: owned(from), to: to.map(owned), rows }),
                 }
             }
+            Event::TaskFinished { task, item: Some(_), .. } => {
+                self.tasks().get_mut(task).into_iter().for_each(|task| task.running = task.running.saturating_sub(1));
+            }
             Event::TaskFinished { task, report, .. } => {
                 let mut tasks = self.tasks();
-                tasks.remove(task);
+                tasks.retain(|name, other| name != task && (other.running > 0 || !name.starts_with(task)));
+                self.summarised.lock().unwrap_or_else(PoisonError::into_inner).insert(task.into());
                 if let Some(live) = self.live.as_ref().filter(|live| !live.message().is_empty()) {
                     live.set_message("");
                     live.force_draw();
@@ -100,14 +117,23 @@ impl Display {
         }
     }
 
+    /// Sums up the tasks that ran in loops or not at all, and the package.
+    pub fn finish(&self, report: &Report) {
+        self.live.iter().for_each(ProgressBar::finish_and_clear);
+        let summarised = self.summarised.lock().unwrap_or_else(PoisonError::into_inner);
+        let others = report.tasks.iter().filter(|(name, _)| !summarised.contains(*name));
+        others.for_each(|(name, task)| say(summary::of_task(name, task)));
+        say(summary::of_run(report));
+    }
+
     pub fn refresh(&self) {
         let mut tasks = self.tasks();
         match &self.live {
             Some(_) if tasks.is_empty() => {}
             Some(live) => {
-                live.set_message(tasks.iter().map(|(name, task)| task.live_text(name)).collect::<Vec<_>>().join("\n"))
+                live.set_message(tasks.iter().filter(|(_, task)| task.is_shown()).map(|(name, task)| task.live_text(name)).collect::<Vec<_>>().join("\n"))
             }
-            None => tasks.iter_mut().filter(|(_, task)| task.last_logged.elapsed() >= PLAIN_INTERVAL).for_each(
+            None => tasks.iter_mut().filter(|(_, task)| task.is_shown() && task.last_logged.elapsed() >= PLAIN_INTERVAL).for_each(
                 |(name, task)| {
                     task.last_logged = Instant::now();
                     say(task.heading(name));
@@ -118,14 +144,21 @@ impl Display {
 }
 
 impl Task {
+    fn new() -> Self {
+        Self { started: Instant::now(), last_logged: Instant::now(), running: 1, object: String::new(), paths: Vec::new() }
+    }
+
+    fn is_shown(&self) -> bool {
+        self.running > 0 || !self.paths.is_empty()
+    }
+
     fn heading(&self, name: &str) -> String {
-        let (rows, seconds) =
-            (self.paths.iter().map(|path| path.rows).max().unwrap_or(0), self.started.elapsed().as_secs_f64());
-        format!(
-            "{name}: running for {seconds:.1} s, {} rows, {} a second",
-            HumanCount(rows),
-            HumanCount((rows as f64 / seconds) as u64)
-        )
+        let seconds = self.started.elapsed().as_secs_f64();
+        let mut heading = format!("{name}: running for {seconds:.1} s");
+        if let Some(rows) = self.paths.iter().map(|path| path.rows).max() {
+            heading += &format!(", {} rows, {} a second", HumanCount(rows), HumanCount((rows as f64 / seconds) as u64));
+        }
+        if self.object.is_empty() { heading } else { format!("{heading}, on {}", self.object) }
     }
 
     fn live_text(&self, name: &str) -> String {

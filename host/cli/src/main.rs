@@ -5,7 +5,7 @@ mod display;
 mod run;
 mod summary;
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -34,6 +34,8 @@ fn main() -> ExitCode {
         Command::Run(options) => Ok(run::run(&options)),
         Command::Validate { package, offline } => validate(&package, offline),
         Command::Explain { package } => explain(&package),
+        Command::Config { package } => configuration(&package),
+        Command::Encrypt { recipient } => Ok(encrypt(&recipient)),
         Command::Eval { json, expression } => Ok(eval(&expression, json)),
         Command::Guess { file, plugins } => guess(&file, &plugins),
         Command::Plugin(PluginCommand::List { json, plugins }) => list_plugins(&plugins, json),
@@ -106,6 +108,24 @@ fn validate(options: &PackageOptions, offline: bool) -> Result<Exit, Diagnostics
 fn explain(options: &PackageOptions) -> Result<Exit, Diagnostics> {
     let (package, plugins) = (Package::load(&options.package)?, load_plugins(&options.plugins)?);
     Ok(print(&options.bind(&package, &plugins).explain()?))
+}
+
+fn configuration(options: &PackageOptions) -> Result<Exit, Diagnostics> {
+    Ok(print(&options.bind(&Package::load(&options.package)?, &Plugins::new()).configuration()?))
+}
+
+fn encrypt(recipients: &[String]) -> Exit {
+    const MAX_BYTES: u64 = 1 << 20;
+    match std::io::read_to_string(std::io::stdin().take(MAX_BYTES + 1)) {
+        Ok(value) if value.len() as u64 <= MAX_BYTES => match penstock_host::encrypt(value.trim_end_matches(['\r', '\n']), recipients) {
+            Ok(encrypted) => print(&format!("{{encrypted: \"{encrypted}\"}}\n")),
+            Err(problems) => refuse(&problems, Exit::Failure),
+        },
+        _ => {
+            say(format_args!("error: standard input must be UTF-8 text of at most {} MiB", MAX_BYTES >> 20));
+            Exit::Failure
+        }
+    }
 }
 
 fn eval(expression: &str, json: bool) -> Exit {

@@ -9,7 +9,7 @@ use penstock_host::{Control, Diagnostics, Package, Report, Status};
 
 use crate::arguments::RunOptions;
 use crate::display::Display;
-use crate::{Exit, load_plugins, refuse, say, summary};
+use crate::{Exit, load_plugins, refuse, say};
 
 pub fn run(options: &RunOptions) -> Exit {
     // Opened first, so that a bad path shows before the night's work and not after, and so that an
@@ -20,7 +20,6 @@ pub fn run(options: &RunOptions) -> Exit {
     };
     let (report, exit) = match execute(options) {
         Ok(report) => {
-            say(summary::of_run(&report));
             let exit = match report.status {
                 Status::Success => Exit::Success,
                 Status::Cancelled => Exit::Cancelled,
@@ -49,8 +48,11 @@ fn execute(options: &RunOptions) -> Result<Report, Diagnostics> {
     let (control, display) = (Control::new(), Arc::new(Display::new()));
     cancel_on_signal(control.clone(), display.clone());
     watch(control.clone(), display.clone());
-    let run = options.package.bind(&package, &plugins).control(&control).listener(move |event| display.hear(event));
-    options.threads.into_iter().fold(run, penstock_host::Run::threads).execute()
+    let ear = display.clone();
+    let run = options.package.bind(&package, &plugins).control(&control).listener(move |event| ear.hear(event));
+    let report = options.threads.into_iter().fold(run, penstock_host::Run::threads).execute()?;
+    display.finish(&report);
+    Ok(report)
 }
 
 /// Ctrl-C, SIGTERM and SIGHUP cancel the run. A second signal ends the process at once.

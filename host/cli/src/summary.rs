@@ -3,12 +3,16 @@
 use indicatif::HumanCount;
 use penstock_host::{Report, Status, TaskReport};
 
+fn time(milliseconds: f64) -> String {
+    if milliseconds < 1000.0 { format!("{milliseconds:.0} ms") } else { format!("{:.1} s", milliseconds / 1000.0) }
+}
+
 fn outcome(status: Status, milliseconds: f64) -> String {
-    let time =
-        if milliseconds < 1000.0 { format!("{milliseconds:.0} ms") } else { format!("{:.1} s", milliseconds / 1000.0) };
+    let time = time(milliseconds);
     match status {
         Status::Success => format!("succeeded in {time}"),
         Status::Cancelled => format!("was cancelled after {time}"),
+        Status::Skipped | Status::Disabled => status.to_string(),
         _ => format!("failed after {time}"),
     }
 }
@@ -44,14 +48,15 @@ pub fn of_task(name: &str, task: &TaskReport) -> String {
                 .map(|(what, count)| (format!("{} {what}", node.name), count)),
         );
     }
-    format!("{name}: {}{}", outcome(task.result, task.duration_ms), table(&rows))
+    let result = match (task.runs, task.resumed) {
+        (0, 1..) => "finished by an earlier run".into(),
+        (0 | 1, _) => outcome(task.result, task.duration_ms),
+        (runs, _) if task.failures == 0 => format!("ran {} times in {}", HumanCount(runs), time(task.duration_ms)),
+        (runs, _) => format!("failed in {} of {} runs", HumanCount(task.failures), HumanCount(runs)),
+    };
+    format!("{name}: {result}{}", table(&rows))
 }
 
 pub fn of_run(report: &Report) -> String {
-    let skipped = report
-        .tasks
-        .iter()
-        .filter(|(_, task)| task.result == Status::Skipped)
-        .map(|(name, _)| format!("{name}: skipped\n"));
-    format!("{}package {} {}", skipped.collect::<String>(), report.package, outcome(report.status, report.duration_ms))
+    format!("package {} {}", report.package, outcome(report.status, report.duration_ms))
 }

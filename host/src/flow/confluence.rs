@@ -1,7 +1,7 @@
 //! Several paths into an input that takes one: `from: [a, b]` on any node.
 
 use penstock_contract::{
-    Abilities, Batch, Call, ColumnSource, Error, Input, InputPlan, Instance, Next, Outcome, OutputColumn, OutputPlan,
+    Abilities, Batch, Call, ColumnSource, Error, Input, InputPlan, Instance, Next, Offer, Outcome, OutputColumn, OutputPlan,
     Plan, Produced, ReceivedColumn, Reply,
 };
 
@@ -55,5 +55,5 @@ fn plan(inputs: &[Input]) -> Result<Plan, Box<Error>> {
         .enumerate()
         .map(|(column, field)| OutputColumn { field: field.clone(), source: ColumnSource::Produced(copies(column)) });
     let outputs = vec![OutputPlan { name: "output".into(), columns: columns.collect() }];
-    Ok(Plan { inputs, computed: Vec::new(), outputs, abilities: Abilities { asynchronous: true, ..Abilities::NONE } })
+    Ok(Plan { inputs, computed: Vec::new(), outputs, abilities: Abilities { asynchronous: true, ..Abilities::NONE }, offer: Offer::NONE })
 }

@@ -6,6 +6,7 @@ use bytesize::ByteSize;
 use penstock_contract::ColumnSource;
 
 use super::graph::{Flow, Node, Port, Role};
+use crate::plugged::Plugged;
 
 pub(crate) fn explain(flow: &Flow) -> String {
     let (sizes, mut text) = (flow.sizes, format!("task {}\n", flow.task));
@@ -74,10 +75,10 @@ fn write_tree(text: &mut String, flow: &Flow, root: usize) {
 
 fn title(node: &Node) -> String {
     match &node.code.plugin {
-        Some((component, _)) if node.code.is_loaded() => {
+        Some(Plugged { component, .. }) if node.code.is_loaded() => {
             format!("{} ({}, {})", node.name, component.name(), component.runtime())
         }
-        Some((component, _)) => format!("{} ({})", node.name, component.name()),
+        Some(Plugged { component, .. }) => format!("{} ({})", node.name, component.name()),
         None => node.name.clone(),
     }
 }

@@ -9,13 +9,14 @@ use super::confluence::Confluence;
 use super::layout::Layout;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::package::NodeSpec;
-use crate::services::{NodeServices, World};
-use crate::{Component, Runtime, properties};
+use crate::plugged::{self, Plugged};
+use crate::services::World;
+use crate::Runtime;
 
 pub(super) const ERROR_OUTPUT: &str = "error";
 
 pub(crate) struct Flow {
-    pub(super) task: String,
+    pub(super) task: Arc<str>,
     /// Each comes after those it reads from.
     pub(super) nodes: Vec<Node>,
     pub(super) layout: Layout,
@@ -106,41 +107,28 @@ pub(super) struct Code {
     pub label: String,
     pub spec: Arc<NodeSpec>,
     /// `None` for the host's own [`Confluence`].
-    pub plugin: Option<(Arc<Component>, Arc<NodeServices>)>,
+    pub plugin: Option<Plugged>,
 }
 
 impl Code {
-    pub fn create(&self) -> Result<Box<dyn Instance>, Box<Error>> {
+    /// Makes an instance and has it plan.
+    pub fn validate(&self, request: &Request) -> Result<(Box<dyn Instance>, Plan), Vec<Error>> {
         match &self.plugin {
-            Some((component, services)) => component.create(services.clone()),
-            None => Ok(Box::new(Confluence::default())),
+            Some(plugged) => plugged.validate(plugged.services.clone(), request),
+            None => plugged::validate(Box::new(Confluence::default()), request),
         }
     }
 
     /// Loaded code has the values in its columns checked; linked code is part of this program.
     pub fn is_loaded(&self) -> bool {
-        self.plugin.as_ref().is_some_and(|(component, _)| component.runtime() != Runtime::Linked)
+        self.plugin.as_ref().is_some_and(|plugged| plugged.component.runtime() != Runtime::Linked)
     }
 
-    /// Points a plugin's error at the property it names, or else at the column, or else at the node.
     pub fn problem(&self, error: Error) -> Problem {
-        let with = &self.spec.with;
-        let reached: Vec<_> =
-            error.property.iter().scan(with, |node, key| node.get(key).inspect(|inner| *node = inner)).collect();
-        // A path that goes on past a scalar names the setting that the scalar is short for.
-        let is_exact =
-            reached.len() == error.property.len() || reached.last().is_some_and(|last| last.scalar().is_some());
-        let at = match (reached.last(), error.offset.filter(|_| is_exact)) {
-            (Some(property), Some(offset)) => property.locate(offset as usize),
-            (Some(property), None) => property.at.clone(),
-            (None, _) => error.column.as_ref().and_then(|column| with.find(column)).unwrap_or(&self.spec.at).clone(),
-        };
-        let is_expression = self
-            .plugin
-            .as_ref()
-            .is_some_and(|(component, _)| properties::is_expression(component.schema(), &error.property));
-        let trap = reached.last().filter(|_| is_expression).and_then(|property| property.lost_quotes_help());
-        trap.iter().fold(Diagnostic::from_plugin(error).at(&at).within(&self.label), |problem, help| problem.also(help))
+        match &self.plugin {
+            Some(plugged) => plugged.problem(error),
+            None => Diagnostic::from_plugin(error).at(self.spec.usage.place_of("from")).within(&self.label),
+        }
     }
 
     pub fn fault(&self, message: impl Into<String>) -> Problem {

@@ -9,5 +9,5 @@ mod prune;
 mod run;
 
 pub(crate) use explain::explain;
-pub(crate) use plan::{Planned, Setting, plan};
+pub(crate) use plan::{DEFAULT_MAX_BYTES, DEFAULT_MAX_ROWS, Planned, plan};
 pub(crate) use run::run;

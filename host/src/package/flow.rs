@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::Usage;
 use super::keys::{Keys, Problems};
 use super::order::Names;
 use crate::diagnostic::{Location, Problem, problem};
-use crate::yaml::{Entry, Node, Value, Yaml};
+use crate::yaml::{Entry, Value, Yaml};
 
 /// Planning is recursive in the length of a chain, and quadratic in places.
 const MAX_NODES: usize = 5_000;
@@ -21,12 +22,7 @@ pub(crate) struct FlowSpec {
 
 pub(crate) struct NodeSpec {
     pub name: String,
-    pub at: Location,
-    /// The whole node, to point into.
-    pub yaml: Yaml,
-    /// What `use` says; `None` if reading the node found it, or its links, wrong.
-    pub component: Option<String>,
-    pub with: Yaml,
+    pub usage: Usage,
     pub from: Vec<Link>,
     pub on_error: Dispositions,
     pub on_truncation: Dispositions,
@@ -78,13 +74,6 @@ impl Dispositions {
 pub(crate) enum MaxRejects {
     Rows(u64),
     Percent(f64),
-}
-
-impl NodeSpec {
-    /// Where a key of the node has its value, or else where the node is.
-    pub fn place_of(&self, key: &str) -> &Location {
-        self.yaml.get(key).map_or(&self.at, |value| &value.at)
-    }
 }
 
 impl FlowSpec {
@@ -158,7 +147,7 @@ fn node(entry: &Entry, names: &Names<'_>, problems: &mut Problems) -> NodeSpec {
         );
     }
     let keys = Keys::read(&entry.value, &known, problems);
-    let component = keys.require("use", problems).and_then(|name| problems.check(name.text()));
+    let usage = Usage::read(&keys, &entry.at, problems);
     let from = keys.get("from").map(|from| links(from, names, problems)).unwrap_or_default();
     let (on_error, on_truncation) =
         (dispositions(keys.get("on_error"), problems), dispositions(keys.get("on_truncation"), problems));
@@ -166,13 +155,7 @@ fn node(entry: &Entry, names: &Names<'_>, problems: &mut Problems) -> NodeSpec {
     let mut column = |key| keys.get(key).and_then(|name| problems.check(name.text())).map(str::to_owned);
     NodeSpec {
         name: entry.key.clone(),
-        at: entry.at.clone(),
-        yaml: entry.value.clone(),
-        component: component.filter(|_| sound).map(str::to_owned),
-        with: keys
-            .get("with")
-            .cloned()
-            .unwrap_or_else(|| Arc::new(Node { at: entry.at.clone(), value: Value::Map(Vec::new()) })),
+        usage: Usage { component: usage.component.filter(|_| sound), ..usage },
         from,
         on_error,
         on_truncation,

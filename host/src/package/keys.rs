@@ -17,7 +17,7 @@ impl Problems {
 }
 
 pub(crate) struct Keys<'a> {
-    map: &'a Yaml,
+    pub map: &'a Yaml,
     /// A key that is missing was then probably misspelt, and has been reported.
     flawed: bool,
 }

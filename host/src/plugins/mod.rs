@@ -59,15 +59,7 @@ impl Component {
 
     /// `source`, `transform`, `destination` and so on.
     pub fn kind(&self) -> &'static str {
-        match self.info.kind {
-            Kind::Source => "source",
-            Kind::Transform => "transform",
-            Kind::Destination => "destination",
-            Kind::Task => "task",
-            Kind::Connection => "connection",
-            Kind::LogProvider => "log-provider",
-            Kind::Enumerator => "enumerator",
-        }
+        kind_name(self.info.kind)
     }
 
     pub fn description(&self) -> &str {
@@ -96,8 +88,20 @@ impl Component {
     }
 }
 
+pub(crate) fn kind_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Source => "source",
+        Kind::Transform => "transform",
+        Kind::Destination => "destination",
+        Kind::Task => "task",
+        Kind::Connection => "connection",
+        Kind::LogProvider => "log-provider",
+        Kind::Enumerator => "enumerator",
+    }
+}
+
 /// A set of components, by name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Plugins {
     components: BTreeMap<String, Arc<Component>>,
     limits: Limits,

@@ -8,8 +8,10 @@ use penstock_columns::DataType;
 use serde_json::{Map, Value as Json};
 
 use self::schema::Schema;
-use crate::diagnostic::{Problem, Source, problem};
-use crate::eval::{Environment, expression_problem};
+use crate::diagnostic::{Location, Problem, Source, problem};
+use crate::eval::Environment;
+use crate::package::{duration, flag};
+use crate::secrets::Outside;
 use crate::yaml::{self, Entry, Node, Scalar, Style, Value, Yaml};
 
 pub(crate) struct Properties {
@@ -17,21 +19,23 @@ pub(crate) struct Properties {
     pub json: Option<Json>,
     /// The top-level keys whose values may be different when the task starts.
     pub unsettled: Vec<String>,
+    /// The values that are paths, and those that name connections.
+    pub paths: Vec<(String, Location)>,
+    pub connections: Vec<(String, Location)>,
 }
 
 pub(crate) fn read(with: &Yaml, schema: &Json, environment: &Environment<'_>) -> Result<Properties, Vec<Problem>> {
     let mut reader = Reader {
         environment,
         problems: Vec::new(),
-        unsettled: Vec::new(),
-        postponed: false,
+        unsettled: Vec::new(), paths: Vec::new(), connections: Vec::new(), postponed: false,
         evaluating: true,
         depth: 0,
     };
     let entries = with.entries().map_err(|problem| vec![problem])?;
     let json = reader.object(with, entries, Schema::root(schema));
     match reader.problems.is_empty() {
-        true => Ok(Properties { json: (!reader.postponed).then_some(json), unsettled: reader.unsettled }),
+        true => Ok(Properties { json: (!reader.postponed).then_some(json), unsettled: reader.unsettled, paths: reader.paths, connections: reader.connections }),
         false => Err(reader.problems),
     }
 }
@@ -54,6 +58,8 @@ struct Reader<'a> {
     environment: &'a Environment<'a>,
     problems: Vec<Problem>,
     unsettled: Vec<String>,
+    paths: Vec<(String, Location)>,
+    connections: Vec<(String, Location)>,
     postponed: bool,
     /// Off inside the result of an expression, so that data never becomes code.
     evaluating: bool,
@@ -71,12 +77,18 @@ impl Reader<'_> {
         if let Some(expression) = expression_of(node, &choices).filter(|_| self.evaluating) {
             return self.computed(expression, schema, &choices);
         }
+        if choices.iter().any(|choice| choice.format() == Some("penstock-secret")) {
+            node.scalar().filter(|_| !node.is_null()).inspect(|secret| self.environment.secrets.add(&secret.text));
+            if let Some(outside) = Outside::of(node).filter(|_| self.evaluating) {
+                return outside.read(self.environment.secrets, true).map_or_else(|problem| self.fail(problem), Json::from);
+            }
+        }
         if node.is_null() && choices.iter().any(|choice| choice.names("null")) {
             return Json::Null;
         }
         let fitting: Vec<Schema<'_>> = choices.iter().copied().filter(|choice| choice.takes_shape_of(node)).collect();
         match (&node.value, fitting.as_slice()) {
-            (Value::Scalar(_), [_, ..]) => scalar(node, &fitting).unwrap_or_else(|problem| self.fail(problem)),
+            (Value::Scalar(_), [_, ..]) => self.scalar(node, &fitting),
             (Value::List(items), [list, ..]) => items.iter().map(|item| self.value(item, list.item())).collect(),
             (Value::Map(entries), [first, ..]) => {
                 let has_keys = |map: &&Schema<'_>| entries.iter().all(|entry| map.property(&entry.key).is_some());
@@ -88,6 +100,19 @@ impl Reader<'_> {
             }
             (_, []) => self.fail(wrong_shape(node, &choices)),
         }
+    }
+
+    fn scalar(&mut self, node: &Node, choices: &[Schema<'_>]) -> Json {
+        let json = scalar(node, choices).unwrap_or_else(|problem| self.fail(problem));
+        for format in choices.iter().filter_map(|choice| choice.format()) {
+            let named = json.as_str().map(|text| (text.to_owned(), node.at.clone()));
+            match format {
+                "penstock-path" => self.paths.extend(named),
+                "penstock-connection" if !self.environment.saw_unsettled.get() => self.connections.extend(named),
+                _ => {}
+            }
+        }
+        json
     }
 
     fn object(&mut self, node: &Node, entries: &[Entry], schema: Schema<'_>) -> Json {
@@ -116,27 +141,16 @@ impl Reader<'_> {
 
     /// The value of `{expr: …}`, read as if its text had been typed in its place.
     fn computed(&mut self, expression: &Yaml, schema: Schema<'_>, choices: &[Schema<'_>]) -> Json {
-        let text = match expression.text().map(|text| penstock_expr::evaluate(text, self.environment)) {
-            Ok(Ok(value)) => value.text(),
-            Ok(Err(error)) if error.depends_on_variables && self.environment.saw_unsettled.get() => {
-                return self.postpone();
-            }
-            Ok(Err(error)) => {
-                let at = expression.locate(error.offset.unwrap_or(0));
-                let invalid = expression_problem(error).at(&at);
-                return self
-                    .fail(expression.lost_quotes_help().iter().fold(invalid, |invalid, help| invalid.also(help)));
-            }
+        let text = match self.environment.evaluate(expression) {
+            Ok(Some(value)) => value.text(),
+            Ok(None) => return self.postpone(),
             Err(problem) => return self.fail(problem),
         };
         let node = match text {
             None if choices.iter().any(|choice| choice.names("null")) => return Json::Null,
             None => Err(problem("property.value", "the expression gives NULL, and the property needs a value")),
-            Some(text) if choices.iter().any(|choice| choice.takes_scalar()) => Ok(Arc::new(Node {
-                at: expression.at.clone(),
-                value: Value::Scalar(Scalar { text, style: Style::Other }),
-            })),
-            Some(text) => yaml::parse(&Arc::new(Source { name: format!("the value of {}", expression.at), text })),
+            Some(text) if choices.iter().any(|choice| choice.takes_scalar()) => Ok(Node::of_text(&expression.at, &text)),
+            Some(text) => yaml::parse(&Arc::new(Source::new(&format!("the value of {}", expression.at), text))),
         };
         let before = self.problems.len();
         self.evaluating = false;
@@ -200,11 +214,10 @@ fn scalar(node: &Node, choices: &[Schema<'_>]) -> Result<Json, Problem> {
 }
 
 fn typed(text: &str, schema: Schema<'_>, unquoted: bool) -> Result<Json, String> {
-    let boolean = || match text.to_ascii_lowercase().as_str() {
-        "true" | "yes" | "on" => Some(Json::Bool(true)),
-        "false" | "no" | "off" => Some(Json::Bool(false)),
-        _ => None,
-    };
+    let boolean = || flag(text).ok().map(Json::Bool);
+    if schema.format() == Some("penstock-duration") {
+        return duration(text).map(|time| Json::from(time.as_millis() as u64));
+    }
     let integer = || text.parse::<i64>().map(Json::from).or_else(|_| text.parse::<u64>().map(Json::from)).ok();
     let number = || text.parse().ok().and_then(serde_json::Number::from_f64).map(Json::Number);
     if schema.types().is_empty() && schema.words().is_empty() {

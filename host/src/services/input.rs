@@ -1,8 +1,8 @@
-//! Finding and reading files for plugins.
+//! Reading files for plugins.
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
@@ -17,34 +17,6 @@ use crate::control::Stop;
 
 /// The most that one call reads. The SDK asks for more in pieces.
 const MAX_READ_BYTES: usize = 64 << 20;
-
-/// Paths come back as the pattern was written: relative if it is.
-pub(super) fn find(folder: &Path, pattern: &str) -> Checked<Vec<String>> {
-    let missing = match folder.join(pattern).metadata() {
-        Err(error) if pattern != "-" => error,
-        _ => return Ok(vec![pattern.into()]),
-    };
-    if !pattern.contains(['*', '?', '[']) {
-        return Err(file_error("read", pattern, &missing));
-    }
-    let base = std::path::absolute(folder.join(".")).map_err(|error| file_error("search", pattern, &error))?;
-    let full = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(pattern);
-    // As in a shell, `*` passes over hidden files, such as an editor's lock beside an open one.
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let matches = glob::glob_with(&full.to_string_lossy(), options).map_err(|error| {
-        Error::new("file.pattern", format!("`{pattern}` is neither a file nor a pattern: {}", error.msg))
-    })?;
-    let mut paths = Vec::new();
-    for found in matches {
-        let path = found.map_err(|error| file_error("search", &error.path().to_string_lossy(), error.error()))?;
-        if !path.is_dir() {
-            let written = path.strip_prefix(&base).ok().filter(|_| Path::new(pattern).is_relative()).unwrap_or(&path);
-            paths.push(written.to_string_lossy().into_owned());
-        }
-    }
-    paths.sort();
-    Ok(paths)
-}
 
 pub(super) struct InputFile {
     name: String,
@@ -64,14 +36,19 @@ enum Content {
 }
 
 impl InputFile {
-    pub fn open(folder: &Path, name: &str) -> Checked<Self> {
+    /// A regular file that is open already.
+    pub fn of(file: File, name: &str) -> Checked<Self> {
+        let size = file.metadata().map_err(|error| file_error("read", name, &error))?.len();
+        Ok(Self { name: name.into(), content: Content::Regular { file, size } })
+    }
+
+    pub fn open(path: PathBuf, name: &str) -> Checked<Self> {
         if name == "-" {
             return Ok(Self {
                 name: "standard input".into(),
                 content: Content::Stream { path: None, started: Mutex::default() },
             });
         }
-        let path = folder.join(name);
         let open = || match path.metadata()? {
             found if found.is_dir() => {
                 Err(io::Error::other("it is a folder; to read its files, add a pattern such as /*.csv"))
@@ -94,6 +71,9 @@ impl InputFile {
                 "the plugin asked for more than {} MiB in one read",
                 MAX_READ_BYTES >> 20
             )));
+        }
+        if stop.is_asked() {
+            return Err(stopped());
         }
         let read = match &self.content {
             Content::Regular { file, size } => {

@@ -1,48 +1,54 @@
 //! What the host does for plugins.
 
+mod files;
 mod input;
+mod link;
 mod output;
+mod place;
 mod reach;
+mod remote;
+mod search;
+mod staged;
+mod transfer;
+mod variables;
+mod world;
 
-use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::time::Duration;
 
-use parking_lot::Mutex;
-use penstock_columns::Column;
-use penstock_contract::{Error, File, HostCall, HostReply, IfExists, Level, Services};
+use penstock_contract::{Call, Error, HostCall, HostReply, Level, Reply, Services, expect_reply};
 
+use self::files::{Handles, by_handle};
 use self::input::InputFile;
-pub(crate) use self::output::OutputFile;
+use self::link::Link;
+pub(crate) use self::link::Sessions;
+use self::output::OutputFile;
+use self::place::Place;
+pub(crate) use self::place::connection_of;
 pub(crate) use self::reach::Reach;
-use crate::Event;
-use crate::control::Stop;
-use crate::diagnostic::{Printable, problem};
-use crate::event::Listener;
-use crate::variables::Scope;
+pub(crate) use self::world::World;
+use crate::diagnostic::problem;
+use crate::eval::Clock;
+use crate::execute::{Details, check_child, run_child};
+use crate::package::{Kind, is_custom_event};
 
 type Checked<T> = Result<T, Box<Error>>;
 
-/// Keeps a guest from using up the process's file descriptors.
-const MAX_OPEN_FILES: usize = 512;
-/// The code of an error that only echoes a cancellation or an earlier failure.
+/// The code of an error that only echoes a cancellation, a time limit or an earlier failure.
 pub(crate) const STOPPED: &str = "stopped";
 
 pub(crate) fn stopped() -> Box<Error> {
-    Error::new(STOPPED, "the flow was stopped")
+    Error::new(STOPPED, "the task was stopped")
 }
 
 pub(crate) fn file_error(action: &str, path: &str, error: &io::Error) -> Box<Error> {
     let (code, help) = match error.kind() {
-        io::ErrorKind::NotFound => {
-            (Error::NOT_FOUND, Some("check the path; in a package, a relative one starts at the package's folder"))
-        }
+        io::ErrorKind::NotFound => (Error::NOT_FOUND, Some("check the path; in a package, a relative one starts at the package's folder")),
         io::ErrorKind::PermissionDenied => ("file.denied", Some("give this account access to the file and its folder")),
-        io::ErrorKind::StorageFull => {
-            ("file.disk_full", Some("free some space; a file is written whole before the old one is removed"))
-        }
+        io::ErrorKind::StorageFull => ("file.disk_full", Some("free some space; a file is written whole before the old one is removed")),
         _ => ("file.io", None),
     };
     let mut failure = Error::new(code, format!("cannot {action} {path}: {error}"));
@@ -50,171 +56,126 @@ pub(crate) fn file_error(action: &str, path: &str, error: &io::Error) -> Box<Err
     failure
 }
 
-/// What the nodes of one flow share.
-pub(crate) struct World {
-    pub folder: PathBuf,
-    pub offline: bool,
-    pub stop: Arc<Stop>,
-    pub listener: Listener,
-    variables: Arc<Scope>,
-    /// Variables as first read, so that every worker's copy of a node sees the same values.
-    seen: Mutex<HashMap<String, Column>>,
-    /// Past validation, when plugins may change things.
-    running: AtomicBool,
-    outputs: Mutex<Vec<Arc<OutputFile>>>,
+fn exists_already(path: &str) -> Box<Error> {
+    Error::new("file.exists", format!("{path} exists already")).help("move it away, or change `if_exists`")
 }
 
-impl World {
-    pub fn new(
-        folder: PathBuf,
-        offline: bool,
-        stop: Arc<Stop>,
-        listener: Listener,
-        variables: Arc<Scope>,
-    ) -> Arc<Self> {
-        let (seen, running, outputs) = Default::default();
-        Arc::new(Self { folder, offline, stop, listener, variables, seen, running, outputs })
-    }
-
-    pub fn variables(&self) -> &Scope {
-        &self.variables
-    }
-
-    pub fn start_running(&self) {
-        self.running.store(true, Relaxed);
-    }
-
-    /// The files that the flow has written, none of them in its place yet.
-    pub fn take_outputs(&self) -> Vec<Arc<OutputFile>> {
-        std::mem::take(&mut self.outputs.lock())
-    }
-
-    fn variable(&self, name: String) -> Checked<Column> {
-        let mut seen = self.seen.lock();
-        if let Some(value) = seen.get(&name) {
-            return Ok(value.clone());
-        }
-        let (value, _) = self.variables.get(&name).map_err(|reason| Error::new("variable.unknown", reason))?;
-        Ok(seen.entry(name).or_insert(value).clone())
-    }
-
-    fn set_variable(&self, name: &str, value: &Column) -> Checked<()> {
-        self.require_running("set a variable")?;
-        if value.len() != 1 {
-            return Err(Error::contract(format!("the plugin set `{name}` to {} rows", value.len())));
-        }
-        self.variables.set(name, value.value(0)).map_err(|reason| Error::new("variable.value", reason))?;
-        self.seen.lock().clear();
-        Ok(())
-    }
-
-    fn require_running(&self, action: &str) -> Checked<()> {
-        if self.running.load(Relaxed) {
-            Ok(())
-        } else {
-            Err(Error::contract(format!("the plugin tried to {action} during validation")))
-        }
-    }
+fn not_opened(path: &str) -> Box<Error> {
+    Error::new(Error::OFFLINE, format!("{path} is not opened during offline validation"))
 }
 
-/// The host, as the instances of one node see it.
+/// The host, as the instances of one component see it.
 pub(crate) struct NodeServices {
-    world: Arc<World>,
-    /// `task / node`.
-    component: String,
+    pub world: Arc<World>,
+    /// What messages call it: `task / node`.
+    pub component: String,
     reach: Reach,
+    read_secret: AtomicBool,
     next_handle: AtomicU32,
-    inputs: Mutex<HashMap<u32, Arc<InputFile>>>,
-    outputs: Mutex<HashMap<u32, Arc<OutputFile>>>,
+    inputs: Handles<InputFile>,
+    outputs: Handles<OutputFile>,
 }
 
 impl NodeServices {
     pub fn new(world: &Arc<World>, component: &str, reach: Reach) -> Arc<Self> {
-        let (next_handle, inputs, outputs) = Default::default();
-        Arc::new(Self { world: world.clone(), component: component.into(), reach, next_handle, inputs, outputs })
+        let (read_secret, next_handle, inputs, outputs) = Default::default();
+        Arc::new(Self { world: world.clone(), component: component.into(), reach, read_secret, next_handle, inputs, outputs })
     }
 
-    fn allow(&self, path: &str) -> Checked<()> {
-        if self.world.offline {
-            return Err(Error::new(Error::OFFLINE, format!("{path} is not opened during offline validation")));
+    fn raise(&self, event: &str, details: Details) -> Checked<()> {
+        if !is_custom_event(event) {
+            return Err(Error::new("event.name", format!("`{event}` cannot name an event")).help("write it as vendor/Name"));
         }
-        self.reach.allow(path)
+        self.world.require_running("raise an event")?;
+        self.world.frame.raise(Kind::Custom(event), || details);
+        self.world.seen.lock().clear();
+        Ok(())
     }
 
-    fn register<T>(&self, table: &Mutex<HashMap<u32, Arc<T>>>, file: Arc<T>, size: Option<u64>) -> Checked<HostReply> {
-        let (mut table, handle) = (table.lock(), self.next_handle.fetch_add(1, Relaxed));
-        if table.len() >= MAX_OPEN_FILES {
-            return Err(Error::new("file.limit", format!("a component may have {MAX_OPEN_FILES} files open")));
+    fn link(&self, name: &str) -> Checked<Arc<Link>> {
+        self.reach.allow_connection(name).and_then(|()| self.world.linked(name))
+    }
+
+    fn settings(&self, name: &str, protocol: &str) -> Checked<String> {
+        let link = self.link(name)?;
+        if link.offer.protocol.as_deref() != Some(protocol) {
+            let message = format!("`{name}` is a connection of the kind {}, and {protocol} is needed here", link.plugged.component.name());
+            return Err(Error::new("connection.kind", message));
         }
-        table.insert(handle, file);
-        Ok(HostReply::File(File { handle, size }))
+        self.reach.extend(link.plugged.paths.iter().filter(|path| link.offer.settings.contains(&serde_json::json!(path).to_string())));
+        Ok(link.offer.settings.clone())
     }
 
-    fn create_file(&self, path: &str, if_exists: IfExists, keep_on_failure: bool) -> Checked<HostReply> {
-        self.world.require_running("create a file")?;
-        self.allow(path)?;
-        let file = Arc::new(OutputFile::create(&self.world.folder, path, if_exists, keep_on_failure, &self.component)?);
-        let mut outputs = self.world.outputs.lock();
-        if let Some(other) = outputs.iter().find(|other| other.clashes_with(&file)) {
-            let message = format!("{path} is also written by `{}`, and one would replace the other", other.component());
-            return Err(
-                Error::new("file.clash", message).help("give each its own file, or send both paths to one destination")
-            );
-        }
-        let reply = self.register(&self.outputs, file.clone(), Some(file.existing_size()))?;
-        outputs.push(file);
-        Ok(reply)
-    }
-
-    fn log(&self, level: Level, message: String) {
-        match level {
-            Level::Information => {
-                (self.world.listener)(Event::Information {
-                    component: &self.component,
-                    message: &Printable(&message).to_string(),
-                });
-            }
-            Level::Warning => (self.world.listener)(Event::Diagnostic(
-                &problem("component", message).within(&self.component).warning(),
-            )),
+    fn local_path(&self, path: &str) -> Checked<PathBuf> {
+        match self.world.place(path)? {
+            Place::Local(path) => Ok(path),
+            Place::Remote(_) => Err(Error::new("file.remote", format!("{path} is not on this machine")).help("copy it here first")),
         }
     }
-}
 
-fn by_handle<T>(table: &Mutex<HashMap<u32, Arc<T>>>, handle: u32) -> Checked<Arc<T>> {
-    table.lock().get(&handle).cloned().ok_or_else(|| Error::contract("the plugin used a file that is not open"))
+    fn run_package(&self, path: &str, parameters: Vec<(String, String)>) -> Checked<()> {
+        let world = &self.world;
+        self.reach.allow(path)?;
+        if world.is_running() {
+            return run_child(&world.frame, &self.local_path(path)?, parameters);
+        }
+        if world.is_checking {
+            let problems = check_child(&world.frame, &self.local_path(path)?, parameters, world.is_offline())?;
+            world.child_problems.lock().extend(problems);
+        }
+        Ok(())
+    }
 }
 
 impl Services for NodeServices {
     fn call(&self, call: HostCall) -> Checked<HostReply> {
-        match call {
-            HostCall::Variable(name) => return self.world.variable(name).map(HostReply::Value),
-            HostCall::Stopping => return Ok(HostReply::Stopping(self.world.stop.is_asked())),
-            HostCall::FindFiles(pattern) => {
-                self.allow(&pattern)?;
-                let paths = input::find(&self.world.folder, &pattern)?;
-                self.reach.extend(&paths);
-                return Ok(HostReply::Paths(paths));
+        let (world, frame, done) = (&*self.world, &self.world.frame, |()| HostReply::Done);
+        Ok(match call {
+            HostCall::Variable(name) => HostReply::Value(self.variable(&name)?),
+            HostCall::SetVariable(name, value) => done(self.set_variable(&name, value)?),
+            HostCall::RowsetVariable(name) => HostReply::Rowset(self.rowset_variable(&name)?),
+            HostCall::SetRowsetVariable(name, rowset) => done(self.set_rowset_variable(&name, rowset)?),
+            HostCall::Assign(text) => done(self.assign(&text)?),
+
+            HostCall::Log(Level::Information, message) => done(frame.inform(&self.component, &message)),
+            HostCall::Log(Level::Warning, message) => done(frame.report(problem("component", message).within(&self.component).warning())),
+            HostCall::Progress { object, done: count, total } => done(frame.progress(&object, count, total)),
+            HostCall::Raise { event, message, data } => done(self.raise(&event, Details { code: None, message, data })?),
+            HostCall::Stopping => HostReply::Stopping(world.stop.is_asked()),
+            HostCall::Now => HostReply::Time(Clock::read().now.ticks),
+            HostCall::Sleep { milliseconds } => done(world.stop.sleep(Duration::from_millis(milliseconds)).then_some(()).ok_or_else(stopped)?),
+
+            HostCall::FindFiles(pattern) => self.find_files(&pattern)?,
+            HostCall::OpenFile(path) => self.open_file(&path)?,
+            HostCall::ReadFile { handle, offset, length } => HostReply::Bytes(by_handle(&self.inputs, handle)?.read(offset, length as usize, &world.stop)?),
+            HostCall::CloseFile(handle) => done(drop(self.inputs.lock().remove(&handle))),
+            HostCall::CreateFile { path, if_exists, publish } => self.create_file(&path, if_exists, publish)?,
+            HostCall::WriteFile(handle, bytes) => done(self.write_file(handle, &bytes)?),
+            HostCall::FinishFile(handle) => done(self.finish_file(handle)?),
+            HostCall::InspectFile(path) => HostReply::Inspected(self.place_or_way(&path)?.inspect(&path)?),
+            HostCall::ListFolder(path) => HostReply::Listed(self.place(&path)?.list(&path)?),
+            HostCall::MakeFolder(path) => done(self.may_change(&[]).and_then(|()| self.place_or_way(&path))?.make_folder(&path)?),
+            HostCall::RemoveFile(path) => done(self.may_change(&[&path]).and_then(|()| self.place(&path))?.remove(&path)?),
+            HostCall::CopyFile { source, target, if_exists } => {
+                done(self.may_change(&[&source, &target]).and_then(|()| transfer::copy(world, &source, &target, if_exists))?)
             }
-            HostCall::OpenFile(path) => {
-                self.allow(&path)?;
-                let file = InputFile::open(&self.world.folder, &path)?;
-                let size = file.size();
-                return self.register(&self.inputs, Arc::new(file), size);
+            HostCall::MoveFile { source, target, if_exists } => {
+                done(self.may_change(&[&source, &target]).and_then(|()| transfer::relocate(world, &source, &target, if_exists))?)
             }
-            HostCall::ReadFile { handle, offset, length } => {
-                return by_handle(&self.inputs, handle)?
-                    .read(offset, length as usize, &self.world.stop)
-                    .map(HostReply::Bytes);
+
+            HostCall::Connection { name, protocol } => HostReply::Text(self.settings(&name, &protocol)?),
+            HostCall::Exchange(name, _, _) if world.is_offline() => return Err(not_opened(&format!("the connection `{name}`"))),
+            HostCall::Exchange(name, envelope, body) => {
+                let reply = self.link(&name)?.call(Call::Exchange(envelope, body));
+                expect_reply!(reply, Reply::Answered(answer, body) => HostReply::Answered(answer, body))?
             }
-            HostCall::CreateFile { path, if_exists, keep_on_failure } => {
-                return self.create_file(&path, if_exists, keep_on_failure);
+            HostCall::RunPackage { path, parameters } => done(self.run_package(&path, parameters)?),
+            HostCall::LocalPath(path) => {
+                let local = self.reach.allow_system().and_then(|()| self.local_path(&path))?;
+                let absolute = std::path::absolute(PathBuf::from(".").join(local)).map_err(|error| file_error("find", &path, &error))?;
+                HostReply::Text(absolute.to_string_lossy().into())
             }
-            HostCall::SetVariable(name, value) => self.world.set_variable(&name, &value)?,
-            HostCall::Log(level, message) => self.log(level, message),
-            HostCall::CloseFile(handle) => drop(self.inputs.lock().remove(&handle)),
-            HostCall::WriteFile(handle, bytes) => by_handle(&self.outputs, handle)?.write(&bytes)?,
-        }
-        Ok(HostReply::Done)
+            HostCall::Environment => HostReply::Pairs(self.reach.allow_system().map(|()| frame.package.shared.secrets.harmless_environment())?),
+        })
     }
 }

@@ -1,88 +1,71 @@
 //! Files that appear whole or not at all.
 
-use std::fs::{File, OpenOptions, Permissions};
-use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{File, OpenOptions};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use penstock_contract::{Error, IfExists};
-use tempfile::TempPath;
+use penstock_contract::{Error, IfExists, Publish};
 
-use super::{Checked, file_error};
-
-/// An addition up to this size is made in place by one write, so that a loop that appends a little
-/// many times does not copy the whole file each time. A larger one goes onto a copy.
-const APPEND_IN_PLACE_BYTES: u64 = 1 << 20;
+use super::place::Place;
+use super::remote::Upload;
+use super::staged::Staged;
+use super::{Checked, exists_already, file_error};
 
 /// A file that a component is writing.
-pub(crate) struct OutputFile {
+pub(super) struct OutputFile {
     name: String,
     component: String,
-    target: Option<PathBuf>,
+    /// What two components must not both write.
+    identity: Option<PathBuf>,
     if_exists: IfExists,
-    keep_on_failure: bool,
+    publish: Publish,
     existing_size: u64,
+    is_prepared: AtomicBool,
     sink: Mutex<Sink>,
 }
 
 enum Sink {
     Stdout,
-    /// A pipe or a device, which cannot be staged.
+    /// A log, a pipe or a device, which is not staged.
     Direct(File),
-    Staged(Staged),
+    Staged(Staged, PathBuf),
+    Remote(Upload),
     /// A write failed, so the content must never be published.
     Spoiled,
 }
 
 impl OutputFile {
-    pub(super) fn create(
-        folder: &Path,
-        name: &str,
-        if_exists: IfExists,
-        keep_on_failure: bool,
-        component: &str,
-    ) -> Checked<Self> {
-        let file = |target, existing_size, sink| Self {
-            name: name.into(),
-            component: component.into(),
-            target,
-            if_exists,
-            keep_on_failure,
-            existing_size,
-            sink: Mutex::new(sink),
-        };
-        if name == "-" {
-            return Ok(file(None, 0, Sink::Stdout));
-        }
-        let path = folder.join(name);
-        let existing = path.metadata().ok();
-        if if_exists == IfExists::Fail && existing.as_ref().is_some_and(|existing| existing.is_file()) {
-            return Err(
-                Error::new("file.exists", format!("{name} exists already")).help("move it away, or change `if_exists`")
-            );
-        }
-        let create = || match &existing {
-            Some(other) if !other.is_file() => {
-                Ok(file(None, 0, Sink::Direct(OpenOptions::new().write(true).open(&path)?)))
-            }
-            _ => {
-                let target = resolve(&path)?;
-                let size =
-                    existing.as_ref().filter(|_| if_exists == IfExists::Append).map_or(0, |existing| existing.len());
-                Ok(file(Some(target.clone()), size, Sink::Staged(Staged::beside(&target)?)))
-            }
-        };
-        create().map_err(|error: io::Error| match error.kind() {
-            io::ErrorKind::NotFound => {
-                Error::new("file.no_folder", format!("cannot write {name}: its folder does not exist"))
-                    .help("create the folder, or correct the path")
-            }
-            _ => file_error("write", name, &error),
-        })
+    pub fn direct(file: File, name: &str) -> Self {
+        Self::new(Sink::Direct(file), name)
     }
 
-    pub(super) fn existing_size(&self) -> u64 {
+    fn new(sink: Sink, name: &str) -> Self {
+        let (component, identity, existing_size, is_prepared) = Default::default();
+        let (if_exists, publish) = (IfExists::Replace, Publish::OnSuccess);
+        Self { name: name.into(), component, identity, if_exists, publish, existing_size, is_prepared, sink: sink.into() }
+    }
+
+    pub fn create(place: Place, name: &str, if_exists: IfExists, publish: Publish, component: &str) -> Checked<Self> {
+        let old = if name == "-" || if_exists == IfExists::Replace { None } else { place.inspect(name)? };
+        let (sink, identity) = match place {
+            _ if name == "-" => (Sink::Stdout, Some("-".into())),
+            Place::Local(path) if path.metadata().is_ok_and(|other| !other.is_file()) => {
+                (Sink::Direct(OpenOptions::new().write(true).open(&path).map_err(|error| unwritable(name, &error))?), None)
+            }
+            _ if if_exists == IfExists::Fail && old.is_some() => return Err(exists_already(name)),
+            Place::Local(path) => {
+                let target = resolve(&path).map_err(|error| unwritable(name, &error))?;
+                (local_sink(&target, if_exists, publish).map_err(|error| unwritable(name, &error))?, Some(target))
+            }
+            Place::Remote(remote) => (Sink::Remote(Upload::new(remote.clone())?), Some(remote.name().into())),
+        };
+        let existing_size = old.map_or(0, |old| old.size);
+        Ok(Self { component: component.into(), identity, if_exists, publish, existing_size, ..Self::new(sink, name) })
+    }
+
+    pub fn existing_size(&self) -> u64 {
         self.existing_size
     }
 
@@ -90,61 +73,92 @@ impl OutputFile {
         &self.component
     }
 
-    pub fn keep_on_failure(&self) -> bool {
-        self.keep_on_failure
+    pub fn is_kept_on_failure(&self) -> bool {
+        self.publish != Publish::OnSuccess
     }
 
-    pub(super) fn clashes_with(&self, other: &Self) -> bool {
-        (self.target.is_some() && self.target == other.target) || (self.name == "-" && other.name == "-")
+    pub fn is_remote(&self) -> bool {
+        matches!(*self.sink.lock(), Sink::Remote(_))
     }
 
-    fn with_sink(&self, work: impl FnOnce(&mut Sink) -> io::Result<()>) -> Checked<()> {
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        self.identity.is_some() && self.identity == other.identity
+    }
+
+    fn failed(&self, error: io::Error) -> Box<Error> {
+        file_error("write", if self.name == "-" { "standard output" } else { &self.name }, &error)
+    }
+
+    fn with_sink<T>(&self, work: impl FnOnce(&mut Sink) -> Checked<T>) -> Checked<T> {
         let mut sink = self.sink.lock();
-        work(&mut sink).map_err(|error| {
-            *sink = Sink::Spoiled;
-            file_error("write", if self.name == "-" { "standard output" } else { &self.name }, &error)
+        match *sink {
+            Sink::Spoiled => Err(self.failed(io::Error::other("an earlier write to it failed"))),
+            _ => work(&mut sink).inspect_err(|_| *sink = Sink::Spoiled),
+        }
+    }
+
+    /// `to_file` gets the file itself, which lets the system copy from another without a detour.
+    fn put<T>(&self, to_file: impl FnOnce(&mut File) -> io::Result<T>, to_stdout: impl FnOnce(&mut io::Stdout) -> io::Result<T>) -> Checked<T> {
+        self.with_sink(|sink| {
+            match sink {
+                Sink::Direct(file) | Sink::Staged(Staged { file, .. }, _) | Sink::Remote(Upload { file, .. }) => to_file(file),
+                Sink::Stdout | Sink::Spoiled => to_stdout(&mut io::stdout()).and_then(|done| io::stdout().flush().map(|()| done)),
+            }
+            .map_err(|error| self.failed(error))
         })
     }
 
-    pub(super) fn write(&self, bytes: &[u8]) -> Checked<()> {
-        self.with_sink(|sink| match sink {
-            Sink::Stdout => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
-            Sink::Direct(file) | Sink::Staged(Staged { file, .. }) => file.write_all(bytes),
-            Sink::Spoiled => Err(earlier_failure()),
-        })
+    pub fn write(&self, bytes: &[u8]) -> Checked<()> {
+        self.put(|file| file.write_all(bytes), |stdout| stdout.write_all(bytes))
+    }
+
+    /// Adds up to `most` bytes from where `source` stands, and says how many there were.
+    pub fn copy_from(&self, source: &File, most: u64) -> Checked<u64> {
+        self.put(|file| io::copy(&mut source.take(most), file), |stdout| io::copy(&mut source.take(most), stdout))
     }
 
     /// Does all that takes time or space, leaving the target untouched.
     pub fn prepare(&self) -> Checked<()> {
-        self.with_sink(|sink| match (sink, &self.target) {
-            (Sink::Staged(staged), Some(target)) => match (self.if_exists, File::open(target)) {
-                (IfExists::Fail, Ok(_)) => {
-                    Err(io::Error::other("it has been created meanwhile, and `if_exists` is `fail`"))
-                }
-                (IfExists::Append, Ok(_)) if staged.file.metadata()?.len() <= APPEND_IN_PLACE_BYTES => {
-                    staged.appends_to = Some(OpenOptions::new().append(true).open(target)?);
-                    Ok(())
-                }
-                (IfExists::Append, Ok(old)) => staged.put_after(old, target),
-                (IfExists::Append, Err(error)) if error.kind() != io::ErrorKind::NotFound => Err(error),
-                _ => Ok(()),
-            },
-            (Sink::Spoiled, _) => Err(earlier_failure()),
+        self.with_sink(|sink| match sink {
+            _ if self.is_prepared.swap(true, Relaxed) => Ok(()),
+            Sink::Staged(staged, target) => staged.prepare(target, self.if_exists).map_err(|error| self.failed(error)),
+            Sink::Remote(upload) => upload.prepare(self.if_exists),
             _ => Ok(()),
         })
     }
 
     /// Puts a prepared file in its place.
     pub fn publish(&self) -> Checked<()> {
-        self.with_sink(|sink| match (std::mem::replace(sink, Sink::Spoiled), &self.target) {
-            (Sink::Staged(staged), Some(target)) => staged.publish(target, self.if_exists),
+        self.with_sink(|sink| match std::mem::replace(sink, Sink::Spoiled) {
+            Sink::Staged(staged, target) => staged.publish(&target, self.if_exists).map_err(|error| self.failed(error)),
+            Sink::Remote(upload) => upload.publish(),
             _ => Ok(()),
         })
     }
+
+    pub fn finish(&self) -> Checked<()> {
+        self.prepare().and_then(|()| self.publish())
+    }
 }
 
-fn earlier_failure() -> io::Error {
-    io::Error::other("an earlier write to it failed")
+fn local_sink(target: &Path, if_exists: IfExists, publish: Publish) -> io::Result<Sink> {
+    if publish != Publish::AtOnce {
+        return Ok(Sink::Staged(Staged::beside(target)?, target.into()));
+    }
+    let file = OpenOptions::new().append(true).create(true).open(target)?;
+    if if_exists == IfExists::Replace {
+        file.set_len(0)?;
+    }
+    Ok(Sink::Direct(file))
+}
+
+fn unwritable(name: &str, error: &io::Error) -> Box<Error> {
+    match error.kind() {
+        io::ErrorKind::NotFound => {
+            Error::new("file.no_folder", format!("cannot write {name}: its folder does not exist")).help("create the folder, or correct the path")
+        }
+        _ => file_error("write", name, error),
+    }
 }
 
 /// The real path, so that a symbolic link is written through and not replaced.
@@ -153,105 +167,5 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
     match (path.canonicalize(), path.parent(), path.file_name()) {
         (Err(_), Some(folder), Some(name)) => Ok(folder.canonicalize()?.join(name)),
         (real, ..) => real,
-    }
-}
-
-/// Content in the target's folder. Where the system allows, it has no name until it is published, so
-/// that even `kill -9` leaves nothing behind.
-struct Staged {
-    file: File,
-    name: Option<TempPath>,
-    /// The old file, if the content is to be added to it in place.
-    appends_to: Option<File>,
-    /// The size of the old file, if the content starts with a copy of it.
-    copied: Option<u64>,
-}
-
-fn temporary_names() -> tempfile::Builder<'static, 'static> {
-    let mut names = tempfile::Builder::new();
-    names.prefix(".penstock-").permissions(Permissions::from_mode(0o666));
-    names
-}
-
-fn folder_of(target: &Path) -> &Path {
-    target.parent().unwrap_or(target)
-}
-
-impl Staged {
-    fn beside(target: &Path) -> io::Result<Self> {
-        let (file, name) = match unnamed::create(folder_of(target)) {
-            Some(file) => (file, None),
-            None => temporary_names()
-                .tempfile_in(folder_of(target))
-                .map(|file| file.into_parts())
-                .map(|(file, name)| (file, Some(name)))?,
-        };
-        if let Ok(old) = target.metadata() {
-            file.set_permissions(old.permissions())?;
-        }
-        Ok(Self { file, name, appends_to: None, copied: None })
-    }
-
-    fn put_after(&mut self, mut old: File, target: &Path) -> io::Result<()> {
-        let mut whole = Self::beside(target)?;
-        whole.copied = Some(io::copy(&mut old, &mut whole.file)?);
-        self.file.rewind()?;
-        io::copy(&mut self.file, &mut whole.file)?;
-        *self = whole;
-        Ok(())
-    }
-
-    fn publish(mut self, target: &Path, if_exists: IfExists) -> io::Result<()> {
-        if let Some(mut old) = self.appends_to {
-            let (mut added, size) = (Vec::new(), old.metadata()?.len());
-            self.file.rewind()?;
-            self.file.read_to_end(&mut added)?;
-            return old.write_all(&added).inspect_err(|_| drop(old.set_len(size)));
-        }
-        let name = match self.name {
-            Some(name) => name,
-            None => {
-                temporary_names().make_in(folder_of(target), |name| unnamed::link(&self.file, name))?.into_temp_path()
-            }
-        };
-        let changed = || io::Error::other("something else wrote to it meanwhile");
-        match (if_exists, self.copied) {
-            (IfExists::Append, Some(size)) if target.metadata()?.len() != size => Err(changed()),
-            (IfExists::Replace, _) | (_, Some(_)) => name.persist(target).map_err(|failure| failure.error),
-            (_, None) => name.persist_noclobber(target).map_err(|failure| failure.error),
-        }
-    }
-}
-
-#[cfg(target_os = "linux")]
-mod unnamed {
-    use std::os::fd::AsRawFd;
-
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
-
-    use super::{File, Path, io};
-
-    /// `None` where the file system cannot, or where there is no `/proc` to name it through.
-    pub fn create(folder: &Path) -> Option<File> {
-        let file =
-            rustix::fs::open(folder, OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC, Mode::from_raw_mode(0o666));
-        file.ok().filter(|_| Path::new("/proc/self/fd").exists()).map(File::from)
-    }
-
-    pub fn link(file: &File, name: &Path) -> io::Result<()> {
-        Ok(rustix::fs::linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-mod unnamed {
-    use super::{File, Path, io};
-
-    pub fn create(_: &Path) -> Option<File> {
-        None
-    }
-
-    pub fn link(_: &File, _: &Path) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
     }
 }

@@ -6,7 +6,7 @@ mod write;
 
 use std::sync::Arc;
 
-pub(crate) use parse::{MAX_FILE_BYTES, parse};
+pub(crate) use parse::{parse, read_file};
 pub(crate) use write::write_map;
 
 use crate::diagnostic::{Location, Problem, problem};
@@ -47,6 +47,22 @@ pub(crate) struct Entry {
 }
 
 impl Node {
+    /// A value that was not typed in a file, and so has none of YAML's meanings.
+    pub fn of_text(at: &Location, text: &str) -> Yaml {
+        Arc::new(Self { at: at.clone(), value: Value::Scalar(Scalar { text: text.into(), style: Style::Other }) })
+    }
+
+    /// Whether some value below this node has `name` in it as a whole word.
+    pub fn mentions(&self, name: &str) -> bool {
+        let in_word = |c: char| c.is_alphanumeric() || c == '_';
+        match &self.value {
+            Value::Scalar(Scalar { text, .. }) => (text.match_indices(name))
+                .any(|(start, _)| !text[..start].ends_with(in_word) && !text[start + name.len()..].starts_with(in_word)),
+            Value::List(items) => items.iter().any(|item| item.mentions(name)),
+            Value::Map(entries) => entries.iter().any(|entry| entry.value.mentions(name)),
+        }
+    }
+
     pub fn scalar(&self) -> Option<&Scalar> {
         if let Value::Scalar(scalar) = &self.value { Some(scalar) } else { None }
     }

@@ -1,18 +1,36 @@
 //! Builds the tree from the parser's events, within limits.
 
 use std::collections::{HashMap, HashSet};
+use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput};
 
 use super::{Entry, Node, Scalar, Style, Value, Yaml};
-use crate::diagnostic::{Location, Problem, Source, problem};
+use crate::diagnostic::{Diagnostic, Location, Problem, Source, problem};
+use crate::services::file_error;
 
-pub(crate) const MAX_FILE_BYTES: usize = 16 << 20;
+const MAX_FILE_BYTES: usize = 16 << 20;
 const MAX_DEPTH: usize = 100;
 /// What the document may come to once every alias is written out.
 const MAX_NODES: usize = 2_000_000;
 const MAX_TEXT_BYTES: usize = 4 * MAX_FILE_BYTES;
+
+pub(crate) fn read_file(path: &Path) -> Result<Yaml, Problem> {
+    let (name, mut bytes) = (path.display().to_string(), Vec::new());
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| Diagnostic::from_plugin(*file_error("read", &name, &error)))?;
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(problem("yaml.limit", format!("{name} is over the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed {
+        return Err(problem("yaml.encoding", format!("{name} is not UTF-8 text")).help("save it as UTF-8"));
+    }
+    parse(&Arc::new(Source { name, text: text.into(), folder: path.parent().unwrap_or(path).into() }))
+}
 
 pub(crate) fn parse(source: &Arc<Source>) -> Result<Yaml, Problem> {
     let mut reader = Reader {

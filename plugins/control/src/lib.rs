@@ -1,3 +1,23 @@
 //! Penstock's tasks and enumerators that work on variables, events and packages.
 
-penstock_sdk::export_plugin!();
+mod audit;
+mod execute_package;
+mod expression;
+mod items;
+mod list;
+mod raise_event;
+mod recordset_destination;
+mod rowset;
+mod wait;
+
+penstock_sdk::export_plugin!(
+    audit::Audit,
+    execute_package::ExecutePackage,
+    expression::ExpressionTask,
+    items::Items,
+    list::List,
+    raise_event::RaiseEvent,
+    recordset_destination::RecordsetDestination,
+    rowset::RowsetEnumerator,
+    wait::Wait,
+);

@@ -7,7 +7,7 @@ use crate::package::{Link, NodeSpec};
 
 /// Each input's name, with the positions in `from` of the links that lead into it.
 pub(super) fn assign(spec: &NodeSpec, component: &Component) -> Result<Vec<(String, Vec<usize>)>, Problem> {
-    let wrong = |message: String| problem("flow.inputs", message).at(spec.place_of("from"));
+    let wrong = |message: String| problem("flow.inputs", message).at(spec.usage.place_of("from"));
     let links = || spec.from.iter().enumerate();
     let names = match component.info.inputs.as_deref() {
         Some([]) if spec.from.is_empty() => return Ok(Vec::new()),

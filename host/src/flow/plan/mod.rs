@@ -6,32 +6,22 @@ mod rules;
 
 use std::sync::Arc;
 
-use penstock_contract::{self as contract, Call, Error, Ignored, Instance, Kind, Reply, Request, expect_reply};
+use penstock_contract::{self as contract, Ignored, Instance, Kind, Request};
 
 use super::graph::{Code, Flow, Input, Node, Port, Role, Sizes};
 use super::layout::Layout;
 use super::prune::prune;
 use crate::diagnostic::{Problem, problem};
-use crate::eval::{Clock, Environment};
 use crate::package::{Disposition, FlowSpec, Link, NodeSpec};
-use crate::services::{NodeServices, Reach, World};
-use crate::{Plugins, properties};
+use crate::plugged::{self, Plugged, Refusal};
+use crate::services::World;
 
 /// Measured on the benchmark: a buffer this size stays in cache through a chain, and is large enough
 /// for the calls into plugins not to show.
-const DEFAULT_MAX_BYTES: usize = 1 << 20;
-const DEFAULT_MAX_ROWS: usize = 65_536;
+pub(crate) const DEFAULT_MAX_BYTES: usize = 1 << 20;
+pub(crate) const DEFAULT_MAX_ROWS: usize = 65_536;
 /// Where only `max_rows` is set, bytes should seldom be what limits a buffer.
 const MAX_BYTES_BESIDE_MAX_ROWS: usize = 10 << 20;
-
-/// What a flow is planned in.
-pub(crate) struct Setting<'a> {
-    pub task: &'a str,
-    pub plugins: &'a Plugins,
-    pub world: Arc<World>,
-    /// An earlier task may yet set variables and write files, so their state now proves nothing.
-    pub early: bool,
-}
 
 pub(crate) struct Planned {
     /// With each node's first instance. `None` if there are problems, or nodes that had to wait.
@@ -41,7 +31,7 @@ pub(crate) struct Planned {
     pub postponed: Vec<Problem>,
 }
 
-pub(crate) fn plan(spec: &FlowSpec, setting: &Setting<'_>) -> Planned {
+pub(crate) fn plan(spec: &FlowSpec, world: Arc<World>) -> Planned {
     let sizes = Sizes {
         max_rows: spec.max_rows.unwrap_or(DEFAULT_MAX_ROWS),
         max_bytes: spec.max_bytes.unwrap_or(if spec.max_rows.is_some() {
@@ -55,30 +45,22 @@ pub(crate) fn plan(spec: &FlowSpec, setting: &Setting<'_>) -> Planned {
     let mut attached = vec![Vec::new(); spec.nodes.len()];
     spec.nodes.iter().flat_map(|node| &node.from).for_each(|link| attached[link.node].push(link.output.clone()));
     let (placed, nodes, instances, problems, postponed) = Default::default();
-    let mut planner = Planner { setting, sizes, clock: Clock::read(), placed, nodes, instances, problems, postponed };
+    let mut planner = Planner { world, sizes, placed, nodes, instances, problems, postponed };
     for (node, attached) in spec.nodes.iter().zip(attached) {
-        let place = planner.node(node, attached).unwrap_or_else(|problems| {
-            let label = planner.label(node);
-            planner.problems.extend(problems.into_iter().map(|problem| problem.within(&label)));
-            None
-        });
-        planner.placed.push(place);
+        let place = planner.node(node, attached).map_err(|refusal| planner.refuse(node, refusal));
+        planner.placed.push(place.ok());
     }
-    let Planner { mut nodes, instances, placed, problems, postponed, .. } = planner;
+    let Planner { world, mut nodes, instances, placed, problems, postponed, .. } = planner;
     let flow = (problems.is_empty() && placed.iter().all(Option::is_some)).then(|| {
         prune(&mut nodes);
-        (
-            Flow { task: setting.task.into(), layout: Layout::of(&nodes), nodes, sizes, world: setting.world.clone() },
-            instances,
-        )
+        (Flow { task: world.frame.path.clone(), layout: Layout::of(&nodes), nodes, sizes, world }, instances)
     });
     Planned { flow, problems, postponed }
 }
 
-struct Planner<'a> {
-    setting: &'a Setting<'a>,
+struct Planner {
+    world: Arc<World>,
     sizes: Sizes,
-    clock: Clock,
     /// For each of the package's nodes so far, its place in `nodes` if it could be planned.
     placed: Vec<Option<usize>>,
     nodes: Vec<Node>,
@@ -87,79 +69,47 @@ struct Planner<'a> {
     postponed: Vec<Problem>,
 }
 
-/// `Ok(None)` is a node that has to wait, or whose problem has been reported elsewhere.
-type Placed = Result<Option<usize>, Vec<Problem>>;
-
-impl Planner<'_> {
+impl Planner {
     fn label(&self, spec: &NodeSpec) -> String {
-        format!("{} / {}", self.setting.task, spec.name)
+        format!("{} / {}", self.world.frame.path, spec.name)
     }
 
-    fn node(&mut self, spec: &Arc<NodeSpec>, attached: Vec<String>) -> Placed {
-        let Some(name) = &spec.component else { return Ok(None) };
-        let component = self.setting.plugins.find(name).map_err(|problem| vec![problem.at(spec.place_of("use"))])?;
+    /// The node's place in `nodes`. A refusal without problems is one whose cause is reported elsewhere.
+    fn node(&mut self, spec: &Arc<NodeSpec>, attached: Vec<String>) -> Result<usize, Refusal> {
+        let (component, label) = (plugged::find(&spec.usage, &self.world)?, self.label(spec));
         let mut problems = rules::of_node(spec, &component, &attached);
-        let environment = Environment {
-            variables: self.setting.world.variables(),
-            clock: self.clock,
-            variables_may_change: self.setting.early,
-            saw_unsettled: false.into(),
-        };
-        let properties =
-            properties::read(&spec.with, component.schema(), &environment).map_err(|found| problems.extend(found));
-        let links = inputs::assign(spec, &component).map_err(|problem| problems.push(problem));
-        let ports: Vec<_> = spec
-            .from
-            .iter()
-            .map(|link| self.port(link).map_err(|problem| problems.push(problem)).ok().flatten())
-            .collect();
-        let (Ok(properties), Ok(links), true) = (properties, links, problems.is_empty()) else { return Err(problems) };
-        let Some(ports) = ports.into_iter().collect::<Option<Vec<Port>>>() else { return Ok(None) };
-        let Some(json) = properties.json else {
-            return self.postpone(spec, "a property needs a value that is not set yet");
+        let links = inputs::assign(spec, &component).map_err(|problem| problems.push(problem)).ok();
+        let port = |link| self.port(link).map_err(|problem| problems.push(problem)).ok().flatten();
+        let ports: Option<Vec<Port>> = spec.from.iter().map(port).collect::<Vec<_>>().into_iter().collect();
+        let (plugged, links, ports) = match (Plugged::new(component, &spec.usage, &self.world, &label), links, ports) {
+            (Err(Refusal::Invalid(found)), ..) => return Err(Refusal::Invalid(problems.into_iter().chain(found).collect())),
+            (plugged, Some(links), Some(ports)) if problems.is_empty() => (plugged?, links, ports),
+            _ => return Err(Refusal::Invalid(problems)),
         };
 
         let mut inputs = Vec::new();
         for (name, links) in links {
             let from = match links.as_slice() {
                 [only] => ports[*only],
-                several => self.confluence(
-                    spec,
-                    several.iter().map(|link| (spec.from[*link].text.clone(), ports[*link])).collect(),
-                )?,
+                several => self.confluence(spec, several.iter().map(|link| (spec.from[*link].text.clone(), ports[*link])).collect())?,
             };
             inputs.push((name, from));
         }
-        let label = self.label(spec);
-        let services = NodeServices::new(&self.setting.world, &label, Reach::of(&component, &json));
-        let code = Code { label, spec: spec.clone(), plugin: Some((component, services)) };
-        let request = Request {
-            properties: json.to_string(),
-            attached_outputs: attached,
-            ignored: ignored(spec),
-            ..self.request(&inputs)
-        };
-        let errors = match validate(&code, &request) {
-            Ok((instance, plan)) => {
-                return self.add(spec.name.clone(), code, request, plan, inputs, instance).map(Some);
-            }
-            Err(errors) => errors,
-        };
-        let (waiting, failed): (Vec<Error>, Vec<Error>) = errors.into_iter().partition(|error| {
-            let unsettled = error.property.first().is_some_and(|key| properties.unsettled.contains(key));
-            error.code == Error::OFFLINE || unsettled || (self.setting.early && error.code == Error::NOT_FOUND)
-        });
-        match waiting.first() {
-            Some(reason) if failed.is_empty() => self.postpone(spec, &reason.message),
-            _ => Err(failed.into_iter().map(|error| code.problem(error)).collect()),
-        }
+        let request = Request { properties: plugged.json.clone(), attached_outputs: attached, ignored: ignored(spec), ..self.request(&inputs) };
+        let (instance, plan) = plugged.validate(plugged.services.clone(), &request).map_err(|errors| plugged.refusal(errors))?;
+        let code = Code { label, spec: spec.clone(), plugin: Some(plugged) };
+        Ok(self.add(spec.name.clone(), code, request, plan, inputs, instance)?)
     }
 
-    fn postpone(&mut self, spec: &NodeSpec, reason: &str) -> Placed {
-        let message =
-            format!("this node, and the columns of those after it, will be checked when the task starts: {reason}");
-        self.postponed.push(problem("flow.postponed", message).at(&spec.at).within(&self.label(spec)).warning());
-        Ok(None)
+    fn refuse(&mut self, spec: &NodeSpec, refusal: Refusal) {
+        let label = self.label(spec);
+        match refusal {
+            Refusal::Invalid(problems) => self.problems.extend(problems.into_iter().map(|problem| problem.or_within(&label))),
+            Refusal::Later(reason) => {
+                let message = format!("this node, and the columns of those after it, will be checked when the task starts: {reason}");
+                self.postponed.push(problem("flow.postponed", message).at(&spec.usage.at).within(&label).warning());
+            }
+        }
     }
 
     fn port(&self, link: &Link) -> Result<Option<Port>, Problem> {
@@ -173,25 +123,15 @@ impl Planner<'_> {
             name: name.clone(),
             fields: self.nodes[from.node].outputs[from.index].fields.iter().map(Into::into).collect(),
         };
-        Request {
-            properties: String::new(),
-            inputs: inputs.iter().map(input).collect(),
-            attached_outputs: Vec::new(),
-            ignored: Vec::new(),
-            offline: self.setting.world.offline,
-            max_rows: self.sizes.max_rows as u32,
-            max_bytes: self.sizes.aim_bytes as u32,
-            now: self.clock.now.ticks,
-            zone_offset_seconds: self.clock.zone_offset,
-        }
+        let (max_rows, max_bytes) = (self.sizes.max_rows as u32, self.sizes.aim_bytes as u32);
+        Request { inputs: inputs.iter().map(input).collect(), max_rows, max_bytes, ..self.world.request(String::new()) }
     }
 
-    fn confluence(&mut self, spec: &Arc<NodeSpec>, inputs: Vec<(String, Port)>) -> Result<Port, Vec<Problem>> {
+    fn confluence(&mut self, spec: &Arc<NodeSpec>, inputs: Vec<(String, Port)>) -> Result<Port, Refusal> {
         let code = Code { label: self.label(spec), spec: spec.clone(), plugin: None };
         let request = self.request(&inputs);
-        let at_from = |error| code.problem(error).at(spec.place_of("from"));
-        let (instance, plan) =
-            validate(&code, &request).map_err(|errors| errors.into_iter().map(at_from).collect::<Vec<_>>())?;
+        let invalid = |errors: Vec<_>| Refusal::Invalid(errors.into_iter().map(|error| code.problem(error)).collect());
+        let (instance, plan) = code.validate(&request).map_err(invalid)?;
         let node = self.add(format!("{} (inputs)", spec.name), code, request, plan, inputs, instance)?;
         Ok(Port { node, index: 0 })
     }
@@ -204,16 +144,16 @@ impl Planner<'_> {
         plan: contract::Plan,
         inputs: Vec<(String, Port)>,
         instance: Box<dyn Instance>,
-    ) -> Result<usize, Vec<Problem>> {
-        let role = match code.plugin.as_ref().map(|(component, _)| component.info.kind) {
+    ) -> Result<usize, Problem> {
+        let role = match code.plugin.as_ref().map(|plugged| plugged.component.info.kind) {
             Some(Kind::Source) => Role::Source,
             Some(Kind::Destination) => Role::Destination,
             _ if plan.abilities.asynchronous => Role::Asynchronous,
             _ => Role::Synchronous,
         };
         rules::of_plan(role, &request, &plan)
-            .map_err(|reason| vec![code.fault(format!("the component's plan is unsound: {reason}"))])?;
-        let outputs = outputs::of(&code, role, &request, &plan).map_err(|problem| vec![problem])?;
+            .map_err(|reason| code.fault(format!("the component's plan is unsound: {reason}")))?;
+        let outputs = outputs::of(&code, role, &request, &plan)?;
         let node = self.nodes.len();
         let mut link = |(index, (name, from)): (usize, (String, Port))| {
             let output = &mut self.nodes[from.node].outputs[from.index];
@@ -233,17 +173,6 @@ impl Planner<'_> {
         self.nodes.push(planned);
         self.instances.push(instance);
         Ok(node)
-    }
-}
-
-/// Makes an instance and has it plan.
-pub(super) fn validate(code: &Code, request: &Request) -> Result<(Box<dyn Instance>, contract::Plan), Vec<Error>> {
-    let mut instance = code.create().map_err(|error| vec![*error])?;
-    match expect_reply!(instance.call(Call::Validate(Box::new(request.clone()))), Reply::Planned(plan) => plan) {
-        Ok(Ok(plan)) => Ok((instance, plan)),
-        Ok(Err(errors)) if errors.is_empty() => Err(vec![*Error::contract("validation failed without a reason")]),
-        Ok(Err(errors)) => Err(errors),
-        Err(error) => Err(vec![*error]),
     }
 }
 

@@ -31,14 +31,14 @@ pub(super) fn of(code: &Code, role: Role, request: &Request, plan: &Plan) -> Res
     {
         let clash =
             problem("flow.output", format!("`{name}` cannot name another output")).help("choose a different name");
-        return Err(clash.at(spec.with.find(name).unwrap_or(&spec.at)));
+        return Err(clash.at(spec.usage.with.find(name).unwrap_or(&spec.usage.at)));
     }
     let is_used = |output: &&Output| output.name != ERROR_OUTPUT || request.attached_outputs.contains(&output.name);
     for output in outputs.iter().filter(is_used) {
         if let Some(name) = repeated(output.fields.iter().map(|field| &field.name)) {
             let message = format!("the output `{}` would have two columns named `{name}`", output.name);
             return Err(problem("column.clash", message)
-                .at(spec.yaml.find(name).unwrap_or(&spec.at))
+                .at(spec.usage.yaml.find(name).unwrap_or(&spec.usage.at))
                 .help("rename or drop one of them"));
         }
     }

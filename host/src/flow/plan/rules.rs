@@ -11,7 +11,7 @@ use crate::package::NodeSpec;
 pub(super) fn of_node(spec: &NodeSpec, component: &Component, attached: &[String]) -> Vec<Problem> {
     let mut problems = Vec::new();
     let mut refuse = |key: &str, message: String, help: String| {
-        problems.push(problem("flow.node", message).at(spec.place_of(key)).help(help))
+        problems.push(problem("flow.node", message).at(spec.usage.place_of(key)).help(help))
     };
     if !matches!(component.info.kind, Kind::Source | Kind::Transform | Kind::Destination) {
         let message = format!("`{}` is a {}", component.name(), component.kind());
@@ -36,7 +36,7 @@ pub(super) fn of_node(spec: &NodeSpec, component: &Component, attached: &[String
         _ => {}
     }
     for key in ["file_column", "line_column"] {
-        if spec.yaml.get(key).is_some() && component.info.kind != Kind::Source {
+        if spec.usage.yaml.get(key).is_some() && component.info.kind != Kind::Source {
             refuse(key, format!("`{key}` is for sources"), "move it to the source that the rows come from".into());
         }
     }

@@ -3,14 +3,13 @@
 use penstock_columns::Buffer;
 use penstock_contract::{Batch, Call, ColumnSource, Outcome, Reply, RowError, Selection, expect_reply};
 
-use super::Running;
+use super::{Running, announce};
 use super::chunk::{Chunk, Origin, kept};
 use super::inbox::Item;
 use super::reconcile::{check_columns, routes, survivors};
 use super::rejects::{Verdicts, error_chunk, origin_columns, over_ceiling, settle};
-use crate::Event;
 use crate::diagnostic::Problem;
-use crate::flow::graph::{Port, Role};
+use crate::flow::graph::{Flow, Port, Role};
 
 /// Far above any real buffer. A guest could claim billions of rows that take no memory until used.
 const MAX_BATCH_ROWS: usize = 1 << 26;
@@ -32,6 +31,10 @@ impl<'a> Carrier<'a> {
         Self { running, sequence: turn << 26, pending: Vec::new(), deliveries: Vec::new(), over_ceiling: None }
     }
 
+    pub fn flow(&self) -> &Flow {
+        self.running.flow
+    }
+
     /// Takes a buffer from the root's output to the tree's ends, in pieces if it is too large.
     pub fn carry(&mut self, output: Port, chunk: &Chunk) -> Result<(), Problem> {
         let sizes = self.running.flow.sizes;
@@ -47,30 +50,14 @@ impl<'a> Carrier<'a> {
     pub fn drain(&mut self) -> Result<(), Problem> {
         let mut result = Ok(());
         while let Some((output, chunk)) = self.pending.pop() {
-            self.count(output, chunk.rows());
+            self.running.stages[output.node].sent[output.index].add(chunk.rows());
+            announce::rows_sent(self.running.flow, output, chunk.rows());
             for reader in &self.running.flow.nodes[output.node].outputs[output.index].readers {
                 result = result.and(self.deliver(*reader, &chunk));
             }
         }
         self.sequence += 1;
         result
-    }
-
-    fn count(&self, output: Port, rows: usize) {
-        let flow = self.running.flow;
-        self.running.stages[output.node].sent[output.index].add(rows);
-        let (node, path) = (&flow.nodes[output.node], &flow.nodes[output.node].outputs[output.index]);
-        let name = |reader: &Port| {
-            Some((flow.nodes[reader.node].name.as_str(), flow.nodes[reader.node].inputs[reader.index].name.as_str()))
-        };
-        for to in path.readers.iter().map(name).chain(path.readers.is_empty().then_some(None)) {
-            (flow.world.listener)(Event::RowsSent {
-                task: &flow.task,
-                from: (&node.name, &path.name),
-                to,
-                rows: rows as u64,
-            });
-        }
     }
 
     fn deliver(&mut self, input: Port, chunk: &Chunk) -> Result<(), Problem> {

@@ -1,5 +1,6 @@
 //! A planned flow's life cycle: start every node, move the rows, then commit or abort.
 
+mod announce;
 mod carry;
 mod chunk;
 mod inbox;
@@ -10,14 +11,12 @@ mod source;
 mod stage;
 mod workers;
 
-use std::sync::Arc;
-
-use penstock_contract::{Call, Error, Instance};
+use penstock_contract::{Call, Instance};
 
 use self::stage::Stage;
 use super::graph::{Flow, Role};
 use crate::diagnostic::{Diagnostic, Problem};
-use crate::services::{OutputFile, STOPPED};
+use crate::services::STOPPED;
 use crate::{PathReport, Status, TaskReport};
 
 struct Running<'a> {
@@ -31,8 +30,6 @@ struct Reached {
     acquired: usize,
     started: usize,
     committed: usize,
-    /// Written and not yet published.
-    files: Vec<Arc<OutputFile>>,
 }
 
 /// Runs the flow, and returns its errors and warnings beside its report.
@@ -41,21 +38,22 @@ pub(crate) fn run(flow: &Flow, instances: Vec<Box<dyn Instance>>, threads: usize
         flow.nodes.iter().zip(instances).map(|(node, first)| Stage::new(node, first, &flow.world.stop)).collect();
     let running = Running { flow, stages };
     let mut reached = Reached::default();
+    announce::plan(flow);
     flow.world.start_running();
     let result = running
         .start(&mut reached)
         .and_then(|()| workers::move_rows(&running, threads))
         .and_then(|()| running.commit(&mut reached));
-    let (status, mut problems) = match result {
-        Ok(()) => (Status::Success, Vec::new()),
-        Err(problem) if problem.code == STOPPED && flow.world.stop.is_cancelled() => {
-            (Status::Cancelled, running.abort(&mut reached))
-        }
-        Err(problem) => (Status::Failure, [problem].into_iter().chain(running.abort(&mut reached)).collect()),
-    };
+    let succeeded = result.is_ok();
+    let mut problems: Vec<Problem> = result.err().into_iter().collect();
+    if !succeeded {
+        problems.extend(running.abort(&reached));
+    }
     let unreleased = running.stages[..reached.acquired].iter().filter_map(|stage| stage.release().err());
-    problems.extend(unreleased.filter(|_| status == Status::Success).map(Diagnostic::warning));
-    (running.report(status), problems)
+    problems.extend(unreleased.filter(|_| succeeded).map(Diagnostic::warning));
+    let report = running.report(if succeeded { Status::Success } else { Status::Failure });
+    announce::times(flow, &report);
+    (report, problems)
 }
 
 impl Running<'_> {
@@ -82,8 +80,7 @@ impl Running<'_> {
             stage.tell(Call::PostExecute)?;
         }
         self.destinations(0..self.stages.len()).try_for_each(|(_, stage)| stage.tell(Call::Prepare))?;
-        reached.files = self.flow.world.take_outputs();
-        reached.files.iter().try_for_each(|file| on_file(file, OutputFile::prepare))?;
+        self.flow.world.prepare_outputs()?;
         if self.flow.world.stop.is_cancelled() {
             return Err(Diagnostic::from_plugin(*crate::services::stopped()));
         }
@@ -91,19 +88,16 @@ impl Running<'_> {
             stage.tell(Call::Commit)?;
             reached.committed = index + 1;
         }
-        reached.files.reverse();
-        std::iter::from_fn(|| reached.files.pop()).try_for_each(|file| on_file(&file, OutputFile::publish))
+        self.flow.world.publish_outputs()
     }
 
     /// Undoes what has not been committed. What goes wrong on the way comes back as warnings.
-    fn abort(&self, reached: &mut Reached) -> Vec<Problem> {
+    fn abort(&self, reached: &Reached) -> Vec<Problem> {
         let aborted = self.destinations(reached.committed..reached.started).map(|(_, stage)| stage.tell(Call::Abort));
-        let mut results: Vec<_> = aborted.collect();
-        let files = reached.files.drain(..).chain(self.flow.world.take_outputs());
-        let kept = files.filter(|file| file.keep_on_failure());
-        results.extend(kept.map(|file| on_file(&file, |file| file.prepare().and_then(|()| file.publish()))));
+        let mut problems: Vec<Problem> = aborted.filter_map(Result::err).collect();
+        problems.extend(self.flow.world.abandon_outputs());
         let is_news = |problem: &Problem| problem.code != STOPPED && !problem.code.starts_with("plugin.");
-        results.into_iter().filter_map(Result::err).filter(is_news).map(Diagnostic::warning).collect()
+        problems.into_iter().filter(is_news).map(Diagnostic::warning).collect()
     }
 
     fn destinations(&self, nodes: std::ops::Range<usize>) -> impl Iterator<Item = (usize, &Stage<'_>)> {
@@ -125,8 +119,4 @@ impl Running<'_> {
         }
         TaskReport { nodes: self.stages.iter().map(Stage::report).collect(), paths, ..TaskReport::new(status) }
     }
-}
-
-fn on_file(file: &OutputFile, action: impl FnOnce(&OutputFile) -> Result<(), Box<Error>>) -> Result<(), Problem> {
-    action(file).map_err(|error| Diagnostic::from_plugin(*error).within(file.component()))
 }

@@ -89,7 +89,7 @@ pub(super) fn over_ceiling(stage: &Stage<'_>, at_end: bool) -> Option<Problem> {
     (failure.column, failure.value) = (sample.column.clone(), sample.value.clone());
     Some(
         failure
-            .at(spec.place_of("max_rejects"))
+            .at(spec.usage.place_of("max_rejects"))
             .within(&stage.node.code.label)
             .help("correct the input, or raise `max_rejects`"),
     )

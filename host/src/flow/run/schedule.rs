@@ -157,7 +157,7 @@ impl<'a> Schedule<'a> {
         match self.failure {
             Some((_, _, problem)) => Err(problem),
             None if self.flow.world.stop.is_cancelled() => {
-                Err(problem(crate::services::STOPPED, "the flow was stopped"))
+                Err(crate::diagnostic::Diagnostic::from_plugin(*crate::services::stopped()))
             }
             None if self.active.is_empty() => Ok(()),
             None => {

@@ -25,6 +25,8 @@ struct Place {
     /// Where the last range ended, and how many lines lie before that.
     end: u64,
     line: Option<u64>,
+    /// The file being read, and how many came before it.
+    file: Option<(String, u64)>,
     /// Rows that do not yet fill a buffer, for each output.
     unfilled: Vec<Vec<Chunk>>,
 }
@@ -65,6 +67,13 @@ impl Turnstile {
             })?;
             (place.end, place.line) = (extent.end, Some(base.saturating_add(extent.lines)));
             batches.extend(read.into_iter().map(|batch| (batch, base)));
+        }
+        for name in batches.iter().filter_map(|(batch, _)| batch.file.as_ref()) {
+            if place.file.as_ref().is_none_or(|(current, _)| current != name) {
+                let before = place.file.as_ref().map_or(0, |(_, before)| before + 1);
+                place.file = Some((name.clone(), before));
+                carrier.flow().world.frame.progress(name, before, None);
+            }
         }
         let mut admit = |(batch, base)| carrier.admit(node, batch, base);
         let chunks: Vec<(Port, Chunk)>;

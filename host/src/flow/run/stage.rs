@@ -12,7 +12,6 @@ use crate::NodeReport;
 use crate::control::{Activity, Stop};
 use crate::diagnostic::Problem;
 use crate::flow::graph::{Node, Role};
-use crate::flow::plan::validate;
 use crate::report::milliseconds;
 
 type Checked<T> = Result<T, Box<Error>>;
@@ -103,7 +102,7 @@ impl<'a> Stage<'a> {
     }
 
     fn new_copy(&self) -> Checked<Box<dyn Instance>> {
-        let planned = self.activity.during(|| validate(&self.node.code, &self.node.request));
+        let planned = self.activity.during(|| self.node.code.validate(&self.node.request));
         let (mut copy, plan) = planned.map_err(|mut errors| errors.swap_remove(0))?;
         if plan != self.node.plan {
             return Err(Error::new("flow.changed", "the component's columns changed while the flow ran")

@@ -1,7 +1,7 @@
 //! Messages to and from wasmtime's types. Nothing that a guest sends is trusted.
 
 use penstock_columns::{Buffer, Column, DataType, Parts};
-use penstock_contract::{self as contract, Batch, Error, Outcome, Range, Selection};
+use penstock_contract::{self as contract, Batch, Error, Outcome, Range, Rowset, Selection};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -67,6 +67,14 @@ fn buffer_in(buffer: wire::Buffer) -> Checked<Buffer> {
         Some(column) => Err(malformed(format!("it has {} rows, and a column of {}", buffer.rows, column.rows))),
         None => Ok(Buffer::new(buffer.rows as usize, columns_in(buffer.columns)?)),
     }
+}
+
+pub(super) fn rowset_out(rowset: &Rowset) -> wire::Rowset {
+    wire::Rowset { fields: recast(&rowset.fields), buffer: buffer_out(&rowset.buffer) }
+}
+
+pub(super) fn rowset_in(rowset: wire::Rowset) -> Checked<Rowset> {
+    Ok(Rowset { fields: recast(rowset.fields), buffer: buffer_in(rowset.buffer)? })
 }
 
 pub(super) fn outcome_in(outcome: wire::Outcome) -> Checked<Outcome> {

@@ -6,7 +6,7 @@ use penstock_contract::{HostCall, HostReply, Services, expect_reply};
 use wasmtime::{ResourceLimiter, UpdateDeadline, format_err};
 
 use super::bindings::penstock::plugin::{host, types as wire};
-use super::convert::{column_in, column_out, recast};
+use super::convert::{column_in, column_out, recast, rowset_in, rowset_out};
 use super::{Limits, TICK};
 
 /// How long a guest may go on once its flow is stopping: enough to abort and release.
@@ -69,21 +69,54 @@ impl ResourceLimiter for State {
 }
 
 macro_rules! ask {
+    ($state:expr, $call:expr) => {
+        ask!($state, $call, HostReply::Done => ())
+    };
     ($state:expr, $call:expr, $pattern:pat => $value:expr) => {
         expect_reply!($state.services.call($call), $pattern => $value).map_err(recast::<wire::Error>)
     };
 }
 
+type Answered<T> = Result<T, wire::Error>;
+
 impl wire::Host for State {}
 
 impl host::Host for State {
-    fn variable(&mut self, name: String) -> Result<wire::Column, wire::Error> {
+    fn variable(&mut self, name: String) -> Answered<wire::Column> {
         ask!(self, HostCall::Variable(name), HostReply::Value(value) => column_out(&value))
     }
 
-    fn set_variable(&mut self, name: String, value: wire::Column) -> Result<(), wire::Error> {
+    fn set_variable(&mut self, name: String, value: wire::Column) -> Answered<()> {
         let value = column_in(value).map_err(recast::<wire::Error>)?;
-        ask!(self, HostCall::SetVariable(name, value), HostReply::Done => ())
+        ask!(self, HostCall::SetVariable(name, value))
+    }
+
+    fn rowset_variable(&mut self, name: String) -> Answered<wire::Rowset> {
+        ask!(self, HostCall::RowsetVariable(name), HostReply::Rowset(rowset) => rowset_out(&rowset))
+    }
+
+    fn set_rowset_variable(&mut self, name: String, value: wire::Rowset) -> Answered<()> {
+        ask!(self, HostCall::SetRowsetVariable(name, rowset_in(value).map_err(recast::<wire::Error>)?))
+    }
+
+    fn assign(&mut self, assignment: String) -> Answered<()> {
+        ask!(self, HostCall::Assign(assignment))
+    }
+
+    fn progress(&mut self, object: String, done: u64, total: Option<u64>) {
+        self.services.call(HostCall::Progress { object, done, total }).ok();
+    }
+
+    fn raise(&mut self, event: String, message: String, data: Vec<(String, String)>) -> Answered<()> {
+        ask!(self, HostCall::Raise { event, message, data })
+    }
+
+    fn now(&mut self) -> i64 {
+        ask!(self, HostCall::Now, HostReply::Time(ticks) => ticks).unwrap_or_default()
+    }
+
+    fn sleep(&mut self, milliseconds: u64) -> Answered<()> {
+        ask!(self, HostCall::Sleep { milliseconds })
     }
 
     fn log(&mut self, level: wire::Level, message: String) {
@@ -98,15 +131,15 @@ impl host::Host for State {
         self.fault = Some(Fault::Panic(message));
     }
 
-    fn find_files(&mut self, pattern: String) -> Result<Vec<String>, wire::Error> {
+    fn find_files(&mut self, pattern: String) -> Answered<Vec<String>> {
         ask!(self, HostCall::FindFiles(pattern), HostReply::Paths(paths) => paths)
     }
 
-    fn open_file(&mut self, path: String) -> Result<wire::File, wire::Error> {
+    fn open_file(&mut self, path: String) -> Answered<wire::File> {
         ask!(self, HostCall::OpenFile(path), HostReply::File(file) => recast(file))
     }
 
-    fn read_file(&mut self, handle: u32, offset: u64, length: u32) -> Result<Vec<u8>, wire::Error> {
+    fn read_file(&mut self, handle: u32, offset: u64, length: u32) -> Answered<Vec<u8>> {
         ask!(self, HostCall::ReadFile { handle, offset, length }, HostReply::Bytes(bytes) => bytes.into())
     }
 
@@ -114,16 +147,61 @@ impl host::Host for State {
         self.services.call(HostCall::CloseFile(handle)).ok();
     }
 
-    fn create_file(
-        &mut self,
-        path: String,
-        if_exists: wire::IfExists,
-        keep_on_failure: bool,
-    ) -> Result<wire::File, wire::Error> {
-        ask!(self, HostCall::CreateFile { path, if_exists: recast(if_exists), keep_on_failure }, HostReply::File(file) => recast(file))
+    fn create_file(&mut self, path: String, if_exists: wire::IfExists, publish: wire::Publish) -> Answered<wire::File> {
+        let call = HostCall::CreateFile { path, if_exists: recast(if_exists), publish: recast(publish) };
+        ask!(self, call, HostReply::File(file) => recast(file))
     }
 
-    fn write_file(&mut self, handle: u32, bytes: Vec<u8>) -> Result<(), wire::Error> {
-        ask!(self, HostCall::WriteFile(handle, bytes.into()), HostReply::Done => ())
+    fn write_file(&mut self, handle: u32, bytes: Vec<u8>) -> Answered<()> {
+        ask!(self, HostCall::WriteFile(handle, bytes.into()))
+    }
+
+    fn finish_file(&mut self, handle: u32) -> Answered<()> {
+        ask!(self, HostCall::FinishFile(handle))
+    }
+
+    fn inspect_file(&mut self, path: String) -> Answered<Option<wire::FileInfo>> {
+        ask!(self, HostCall::InspectFile(path), HostReply::Inspected(info) => recast(info))
+    }
+
+    fn list_folder(&mut self, path: String) -> Answered<Vec<wire::FileInfo>> {
+        ask!(self, HostCall::ListFolder(path), HostReply::Listed(entries) => entries.into_iter().map(recast).collect())
+    }
+
+    fn make_folder(&mut self, path: String) -> Answered<()> {
+        ask!(self, HostCall::MakeFolder(path))
+    }
+
+    fn remove_file(&mut self, path: String) -> Answered<()> {
+        ask!(self, HostCall::RemoveFile(path))
+    }
+
+    fn copy_file(&mut self, source: String, target: String, if_exists: wire::IfExists) -> Answered<()> {
+        ask!(self, HostCall::CopyFile { source, target, if_exists: recast(if_exists) })
+    }
+
+    fn move_file(&mut self, source: String, target: String, if_exists: wire::IfExists) -> Answered<()> {
+        ask!(self, HostCall::MoveFile { source, target, if_exists: recast(if_exists) })
+    }
+
+    fn connection(&mut self, name: String, protocol: String) -> Answered<String> {
+        ask!(self, HostCall::Connection { name, protocol }, HostReply::Text(settings) => settings)
+    }
+
+    fn exchange(&mut self, name: String, envelope: wire::Envelope, body: Vec<u8>) -> Answered<(wire::Answer, Vec<u8>)> {
+        let call = HostCall::Exchange(name, recast(envelope), body.into());
+        ask!(self, call, HostReply::Answered(answer, body) => (recast(answer), body.into()))
+    }
+
+    fn run_package(&mut self, path: String, parameters: Vec<(String, String)>) -> Answered<()> {
+        ask!(self, HostCall::RunPackage { path, parameters })
+    }
+
+    fn local_path(&mut self, path: String) -> Answered<String> {
+        ask!(self, HostCall::LocalPath(path), HostReply::Text(path) => path)
+    }
+
+    fn environment(&mut self) -> Answered<Vec<(String, String)>> {
+        ask!(self, HostCall::Environment, HostReply::Pairs(pairs) => pairs)
     }
 }

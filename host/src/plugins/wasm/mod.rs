@@ -40,6 +40,7 @@ impl Default for Limits {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Sandbox {
     engine: Engine,
 }

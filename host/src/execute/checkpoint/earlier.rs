@@ -1,0 +1,77 @@
+//! What earlier runs finished, and whether this run may build on it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::digest;
+use super::journal::{Header, Record};
+use crate::package::PackageSpec;
+use crate::secrets::Secrets;
+use crate::variables::Spelled;
+
+/// Between a loop's key and its item's id. No task's name is empty.
+pub(super) const ITEM: &str = "//";
+
+pub(super) struct Finished {
+    pub line: usize,
+    pub failed: bool,
+    pub variables: BTreeMap<String, Spelled>,
+}
+
+#[derive(Default)]
+pub(super) struct Earlier {
+    pub digests: BTreeMap<String, String>,
+    pub finished: HashMap<String, Finished>,
+    /// For each loop, the ids of its items: those finished in the order they did, and those only started.
+    pub loops: HashMap<String, (Vec<String>, IndexMap<String, Vec<Option<String>>>)>,
+    /// The items in which some task finished.
+    pub advanced: HashSet<String>,
+}
+
+impl Earlier {
+    pub fn take(&mut self, line: usize, record: Record) {
+        match record {
+            Record::Defined { task, digest } => drop(self.digests.insert(task, digest)),
+            Record::Started { key, values } => {
+                if let Some((owner, id)) = key.rsplit_once(ITEM) {
+                    self.loops.entry(owner.into()).or_default().1.insert(id.into(), values);
+                }
+            }
+            Record::Finished { key, failed, variables } => {
+                let ends = key.match_indices(ITEM).filter_map(|(at, _)| Some(at + ITEM.len() + key[at + ITEM.len()..].find('/')?));
+                self.advanced.extend(ends.map(|end| key[..end].to_owned()));
+                if let Some((owner, id)) = key.rsplit_once(ITEM).filter(|(_, id)| !id.contains('/')) {
+                    let (finished, started) = self.loops.entry(owner.into()).or_default();
+                    finished.push(id.into());
+                    started.swap_remove(id);
+                    self.advanced.remove(&key);
+                }
+                self.finished.insert(key, Finished { line, failed, variables });
+            }
+        }
+    }
+
+    /// Why a run of `package` that would start with the header `now` must not resume from this.
+    pub fn objection(&self, then: &Header, now: &Header, package: &PackageSpec, max_age: Duration, secrets: &Secrets) -> Option<String> {
+        if then.package != now.package {
+            return Some(format!("it is of the package `{}`", then.package));
+        }
+        let age = then.started.parse::<jiff::Timestamp>().map(|started| jiff::Timestamp::now().duration_since(started).unsigned_abs());
+        if !age.is_ok_and(|age| age <= max_age) {
+            return Some(format!("it has expired: its run started at {}, and `max_age` is {}", then.started, humantime::format_duration(max_age)));
+        }
+        for (name, old) in &then.parameters {
+            if let Some(new) = now.parameters.get(name).filter(|new| *new != old) {
+                let shown = |value| serde_json::json!(value).to_string();
+                return Some(format!("it is from a run with other parameters: `{}` was {}, and is now {}", crate::variables::bare(name), shown(old), shown(new)));
+            }
+        }
+        self.digests.iter().find_map(|(task, old)| match digest::of_task(package, task, secrets) {
+            Some(new) if new == *old => None,
+            Some(_) => Some(format!("the task `{task}`, which has finished, has changed, or a variable or connection that it uses has")),
+            None => Some(format!("the task `{task}`, which has finished, is no longer in the package")),
+        })
+    }
+}

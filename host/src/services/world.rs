@@ -1,0 +1,135 @@
+//! What the components of one run of a task share.
+
+use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use penstock_contract::{Error, Request};
+
+use super::input::InputFile;
+use super::link::Link;
+use super::{Checked, OutputFile};
+use crate::control::Stop;
+use crate::diagnostic::{Diagnostic, Problem};
+use crate::eval::{Clock, Environment};
+use crate::execute::Frame;
+use crate::flow::{DEFAULT_MAX_BYTES, DEFAULT_MAX_ROWS};
+use crate::variables::Held;
+
+pub(crate) struct World {
+    pub frame: Arc<Frame>,
+    /// Where relative paths start.
+    pub folder: PathBuf,
+    pub stop: Arc<Stop>,
+    /// The package is being validated, and the task is not about to start.
+    pub is_checking: bool,
+    /// An earlier task may yet set variables and write files, so their state now proves nothing.
+    pub early: bool,
+    /// This is a connection's own world.
+    pub is_session: bool,
+    pub(super) offline: AtomicBool,
+    /// Past validation, when plugins may change things.
+    running: AtomicBool,
+    clock: OnceLock<Clock>,
+    /// Variables as first read, so that every worker's copy of a node sees the same values.
+    pub(super) seen: Mutex<HashMap<String, (Held, bool)>>,
+    /// Written, and not yet in their places.
+    pub(super) outputs: Mutex<Vec<Arc<OutputFile>>>,
+    pub(super) links: Mutex<HashMap<String, Arc<Link>>>,
+    /// The remote files read last, since a source opens each of its files many times.
+    pub(super) downloads: Mutex<VecDeque<(String, Arc<InputFile>)>>,
+    pub(super) child_problems: Mutex<Vec<Problem>>,
+}
+
+impl World {
+    pub fn new(frame: &Arc<Frame>, stop: Arc<Stop>) -> Self {
+        let (offline, running, clock, seen, outputs, links, downloads, child_problems) = Default::default();
+        let (frame, folder) = (frame.clone(), frame.package.spec.folder.clone());
+        Self { frame, folder, stop, is_checking: false, early: false, is_session: false, offline, running, clock, seen, outputs, links, downloads, child_problems }
+    }
+
+    /// For a task that is about to run.
+    pub fn at_start(frame: &Arc<Frame>) -> Arc<Self> {
+        Arc::new(Self::new(frame, frame.stop()))
+    }
+
+    pub fn checking(self, offline: bool, early: bool) -> Self {
+        Self { is_checking: true, offline: offline.into(), early, ..self }
+    }
+
+    /// For a connection that this world's task uses.
+    pub(super) fn of_session(&self, folder: PathBuf) -> Self {
+        let (offline, early, is_checking) = (self.is_offline().into(), self.early, self.is_checking);
+        Self { folder, is_session: true, offline, early, is_checking, ..Self::new(&self.frame, self.stop.clone()) }
+    }
+
+    fn clock(&self) -> Clock {
+        *self.clock.get_or_init(Clock::read)
+    }
+
+    pub fn environment(&self) -> Environment<'_> {
+        Environment::new(&self.frame.scope, &self.frame.package.shared.secrets, self.early).at(self.clock())
+    }
+
+    /// For a component without inputs.
+    pub fn request(&self, properties: String) -> Request {
+        Request {
+            properties,
+            inputs: Vec::new(),
+            attached_outputs: Vec::new(),
+            ignored: Vec::new(),
+            offline: self.is_offline(),
+            max_rows: DEFAULT_MAX_ROWS as u32,
+            max_bytes: DEFAULT_MAX_BYTES as u32,
+            now: self.clock().now.ticks,
+            zone_offset_seconds: self.clock().zone_offset,
+        }
+    }
+
+    pub(super) fn is_offline(&self) -> bool {
+        self.offline.load(Relaxed)
+    }
+
+    pub fn start_running(&self) {
+        self.running.store(true, Relaxed);
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.running.load(Relaxed)
+    }
+
+    pub(super) fn require_running(&self, action: &str) -> Checked<()> {
+        if self.is_running() { Ok(()) } else { Err(Error::contract(format!("the plugin tried to {action} during validation"))) }
+    }
+
+    /// What validation found wrong inside a child package.
+    pub fn take_child_problems(&self) -> Vec<Problem> {
+        std::mem::take(&mut self.child_problems.lock())
+    }
+
+    /// Does all that takes time or space, leaving the files' targets untouched.
+    pub fn prepare_outputs(&self) -> Result<(), Problem> {
+        let files = self.outputs.lock().clone();
+        files.iter().try_for_each(|file| on_file(file, OutputFile::prepare))
+    }
+
+    /// Remote files go first, as they are the likelier to fail.
+    pub fn publish_outputs(&self) -> Result<(), Problem> {
+        let mut files = self.outputs.lock();
+        files.sort_by_key(|file| !file.is_remote());
+        files.reverse();
+        std::iter::from_fn(|| files.pop()).try_for_each(|file| on_file(&file, OutputFile::publish))
+    }
+
+    /// Publishes the files that are to be kept after a failure, and drops the rest.
+    pub fn abandon_outputs(&self) -> Vec<Problem> {
+        let kept = std::mem::take(&mut *self.outputs.lock()).into_iter().filter(|file| file.is_kept_on_failure());
+        kept.filter_map(|file| on_file(&file, OutputFile::finish).err()).collect()
+    }
+}
+
+fn on_file(file: &OutputFile, action: impl FnOnce(&OutputFile) -> Checked<()>) -> Result<(), Problem> {
+    action(file).map_err(|error| Diagnostic::from_plugin(*error).within(file.component()))
+}
