@@ -2,6 +2,7 @@
 
 mod destination;
 mod encoding;
+mod guess;
 mod options;
 mod read;
 mod source;

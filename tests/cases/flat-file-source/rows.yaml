@@ -188,3 +188,33 @@ expect:
   stderr: ["`width` needs", "no % directive", "no encoding `klingon`"]
   files:
     good.out: null
+---
+about: Extra fields are joined to the column named for them, unless one is in quotes.
+files:
+  in.csv: "id,name,qty\n1,Frame, 48,5\n2,Bell,6\n3,\"Pump\",big,7\n4,a,,b,8\n5,short\n"
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: in.csv
+      join_extra_fields: name
+      columns: {qty: int32, name: string}
+    on_error: redirect
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+  why: {use: select, from: read.error, with: {columns: [error_line, error_code]}}
+  bad: {use: flat-file-destination, from: why, with: {path: bad.out, header: false}}
+expect:
+  files:
+    good.out: "qty,name\n5,\"Frame, 48\"\n6,Bell\n8,\"a,,b\"\n"
+    bad.out: "4,file.field_count\n6,file.field_count\n"
+---
+about: Extra fields can be joined only to a declared column.
+files:
+  in.csv: "id,name\n1,Bell\n"
+flow:
+  read:
+    use: flat-file-source
+    with: {path: in.csv, join_extra_fields: nome, columns: {id: int32, name: string}}
+expect:
+  exit: 5
+  stderr: ["`join_extra_fields` names `nome`, which is not in `columns`"]

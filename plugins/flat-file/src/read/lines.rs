@@ -44,3 +44,13 @@ pub fn trailer_start(text: &[u8], rows: usize, delimiter: &str) -> Option<usize>
     }
     Some(start)
 }
+
+/// Whether a line is a word such as "Total" and then only figures.
+pub fn is_totals(line: &[u8]) -> bool {
+    const LABELS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"];
+    let line = String::from_utf8_lossy(line);
+    let words = line.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let (label, rest) = words.split_at(words.find(|c: char| !c.is_alphabetic() && c != ' ').unwrap_or(words.len()));
+    let only_figures = rest.contains(|c: char| c.is_ascii_digit()) && !rest.contains(char::is_alphabetic);
+    only_figures && LABELS.contains(&label.trim_end().to_lowercase().as_str())
+}

@@ -16,6 +16,13 @@ pub fn record_too_long(max_record_bytes: usize) -> Error {
         .help("look for a quote that never closes; if records are this long, raise `max_record_bytes`")
 }
 
+/// `through_quote` is the text from the start of the record on `line` to the opening quote.
+pub fn never_closed(through_quote: &[u8], line: u64) -> Error {
+    Error::new("file.quote", "a quote opens a field on this line and never closes")
+        .line(line + lines::lines(through_quote, 0, false).count() as u64)
+        .help("close it; if quotes are plain text in this file, set `quote: none`")
+}
+
 /// `count` and a noun that takes an s in the plural.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -122,7 +122,8 @@ impl TextStream {
     }
 }
 
-fn read_up_to(reader: &mut impl Read, length: usize, bytes: &mut Vec<u8>) -> Result<()> {
+/// Replaces `bytes` with the next `length`, or all that are left.
+pub fn read_up_to(reader: &mut impl Read, length: usize, bytes: &mut Vec<u8>) -> Result<()> {
     bytes.clear();
     bytes.reserve(length);
     reader.take(length as u64).read_to_end(bytes).map(drop).map_err(|error| match error.kind() {

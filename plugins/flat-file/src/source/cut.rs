@@ -10,7 +10,7 @@ use super::properties::Settings;
 use super::shape::Shape;
 use crate::encoding::Scheme;
 use crate::read::header;
-use crate::read::lines::{END_OF_FILE, lines, trailer_start};
+use crate::read::lines::{END_OF_FILE, is_totals, lines, trailer_start};
 use crate::read::split::Block;
 use crate::read::stream::TextStream;
 
@@ -160,15 +160,10 @@ fn last_rows(
 
 /// A row of totals fits its columns' types, so nothing else would notice it.
 fn totals_warning(last_rows: &[u8], shape: &Shape, settings: &Settings) -> Option<String> {
-    const LABELS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"];
     if settings.trailer_rows.is_some() {
         return None;
     }
-    let line = String::from_utf8_lossy(&last_rows[trailer_start(last_rows, 1, &shape.dialect.delimiter)?..]);
-    let words = line.trim_start_matches(|c: char| !c.is_alphanumeric());
-    let (label, rest) = words.split_at(words.find(|c: char| !c.is_alphabetic() && c != ' ')?);
-    let only_figures = rest.contains(|c: char| c.is_ascii_digit()) && !rest.contains(char::is_alphabetic);
-    (only_figures && LABELS.contains(&label.trim_end().to_lowercase().as_str())).then(|| {
+    is_totals(&last_rows[trailer_start(last_rows, 1, &shape.dialect.delimiter)?..]).then(|| {
         format!(
             "the last row of {} looks like totals; `trailer_rows: 1` skips it, and 0 confirms it as data",
             shape.file

@@ -9,16 +9,18 @@ mod screen;
 mod shape;
 #[cfg(test)]
 mod tests;
+mod trial;
 
 use std::collections::VecDeque;
 
 use penstock_sdk::prelude::*;
-use penstock_sdk::{Extent, InputFile, Range};
+use penstock_sdk::{Extent, Guess, InputFile, Range};
 
 use self::cut::Cutter;
 use self::properties::{Properties, Settings};
 use self::rows::{RowReader, Scratch};
 use self::shape::Shape;
+pub use self::trial::Trial;
 use crate::read::archive::Input;
 
 const STANDARD_INPUT: &str = "-";
@@ -54,7 +56,11 @@ impl Source for FlatFileSource {
     type Properties = Properties;
 
     fn provide_component_properties() -> ComponentInfo {
-        ComponentInfo::new("flat-file-source", "Reads delimited, fixed-width and ragged-right text files")
+        ComponentInfo::new("flat-file-source", "Reads delimited, fixed-width and ragged-right text files").guesses()
+    }
+
+    fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
+        crate::guess::guess(path, host)
     }
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {

@@ -56,6 +56,9 @@ pub struct Properties {
     /// Let the header and each row end in a delimiter or not.
     #[serde(default)]
     allow_trailing_delimiter: bool,
+    /// The one column whose values may hold the delimiter without quotes. A row's extra fields
+    /// are read as part of it.
+    join_extra_fields: Option<String>,
     /// Read no rows, instead of failing, when `path` or `entries` matches nothing.
     #[serde(default)]
     allow_no_files: bool,
@@ -111,6 +114,8 @@ pub struct Settings {
     pub keep_blank_rows: bool,
     pub repeated_header: RepeatedHeader,
     pub allow_trailing_delimiter: bool,
+    /// An index into `columns`.
+    pub join_extra_fields: Option<usize>,
     pub allow_no_files: bool,
     pub allow_empty_files: bool,
 }
@@ -135,6 +140,11 @@ impl Properties {
                 keep(column.width(name, self.layout, index + 1 == self.columns.len()), &mut problems).flatten(),
             );
         }
+        let declared = |name: &String| {
+            let message = || format!("`join_extra_fields` names `{name}`, which is not in `columns`");
+            self.columns.get_index_of(name).ok_or_else(|| invalid(["join_extra_fields"], message()))
+        };
+        let join_extra_fields = self.join_extra_fields.as_ref().and_then(|name| keep(declared(name), &mut problems));
         let Some(encoding) = encoding.filter(|_| problems.is_empty()) else {
             return Err(problems);
         };
@@ -161,6 +171,7 @@ impl Properties {
             keep_blank_rows: self.keep_blank_rows,
             repeated_header: self.repeated_header,
             allow_trailing_delimiter: self.allow_trailing_delimiter,
+            join_extra_fields,
             allow_no_files: self.allow_no_files,
             allow_empty_files: self.allow_empty_files,
         })
@@ -178,6 +189,12 @@ impl Properties {
             (fixed && self.delimiter.is_some(), "delimiter", DELIMITED),
             (fixed && self.quote.is_some(), "quote", DELIMITED),
             (fixed && self.allow_trailing_delimiter, "allow_trailing_delimiter", DELIMITED),
+            (fixed && self.join_extra_fields.is_some(), "join_extra_fields", DELIMITED),
+            (
+                self.allow_trailing_delimiter && self.join_extra_fields.is_some(),
+                "join_extra_fields",
+                "cannot tell an extra field from a trailing delimiter; remove `allow_trailing_delimiter`",
+            ),
             (
                 self.layout != Layout::FixedWidth && self.line_ends.is_some(),
                 "line_ends",

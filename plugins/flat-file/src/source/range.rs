@@ -84,7 +84,7 @@ fn guess_start(text: &[u8], limit: usize, complete: bool, shape: &Shape) -> Opti
     let mut looks_right = |start: usize| {
         let probe = &text[..text.len().min(start + PROBE_BYTES)];
         block.split(probe, start..start + 512, complete && probe.len() == text.len(), &shape.dialect);
-        let fields = shape.fewest_fields..=shape.most_fields;
+        let fields = shape.fewest_fields..=shape.joined.map_or(shape.most_fields, |_| u32::MAX);
         let first_full = block.records.iter().find(|record| record.start < record.end);
         first_full.is_some_and(|record| fields.contains(&record.fields))
             && block.after_quotes.first().is_none_or(|at| *at as usize >= block.next)

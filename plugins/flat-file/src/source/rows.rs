@@ -11,9 +11,8 @@ use super::screen::{Screen, Verdict};
 use super::shape::Shape;
 use crate::options::Layout;
 use crate::read::header::fixed_ends;
-use crate::read::lines::lines;
-use crate::read::record_too_long;
 use crate::read::split::{Block, Record};
+use crate::read::{never_closed, record_too_long};
 
 /// What one range holds.
 #[derive(Default)]
@@ -111,6 +110,8 @@ impl<'a> RowReader<'a> {
         let (first_row, mut errors) = (self.parsed.lines.len(), Vec::new());
         if self.settings.layout != Layout::Delimited {
             cut_fixed(&mut self.scratch.block, text, &self.settings.expected.widths);
+        } else if let Some(position) = self.shape.joined {
+            join_extra_fields(&mut self.scratch.block, text, self.shape, position);
         }
         self.screen_records(text, simdutf8::basic::from_utf8(&text[read]).is_ok(), &mut errors);
         let Scratch { block, rows, fields } = &mut *self.scratch;
@@ -184,9 +185,20 @@ fn cut_fixed(block: &mut Block, text: &[u8], widths: &[usize]) {
     }
 }
 
-/// `through_quote` is the text from the start of the record on `line` to the opening quote.
-fn never_closed(through_quote: &[u8], line: u64) -> Error {
-    Error::new("file.quote", "a quote opens a field on this line and never closes")
-        .line(line + lines(through_quote, 0, false).count() as u64)
-        .help("close it; if quotes are plain text in this file, set `quote: none`")
+/// Makes a record's extra fields part of the one at `position`, unless one of them is in quotes.
+fn join_extra_fields(block: &mut Block, text: &[u8], shape: &Shape, position: usize) {
+    let (dialect, mut kept) = (&shape.dialect, 0);
+    for index in 0..block.records.len() {
+        let record = block.records[index];
+        let (first, fields) = (record.first as usize, record.fields as usize);
+        let extra = fields.saturating_sub(shape.most_fields as usize);
+        let mut pieces = block.raw_fields(text, record, dialect.delimiter.len()).skip(position).take(extra + 1);
+        let quoted = |piece: &[u8]| dialect.quote.is_some_and(|quote| piece.trim_ascii_start().starts_with(&[quote]));
+        let (before, extra) = if extra == 0 || pieces.any(quoted) { (0, 0) } else { (position, extra) };
+        drop(pieces);
+        block.ends.copy_within(first..first + before, kept);
+        block.ends.copy_within(first + before + extra..first + fields, kept + before);
+        block.records[index] = Record { first: kept as u32, fields: (fields - extra) as u32, ..record };
+        kept += fields - extra;
+    }
 }

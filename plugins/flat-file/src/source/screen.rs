@@ -158,7 +158,7 @@ impl<'a> Screen<'a> {
         let help = if header_trails || rest_empty && (*values..=*values + 1).contains(&found) {
             "if a line may end in a delimiter, set `allow_trailing_delimiter: true`"
         } else if found > *values {
-            "a value that holds the delimiter must be in quotes"
+            "a value that holds the delimiter must be in quotes, or its column named in `join_extra_fields`"
         } else {
             "a value that holds a line end must be in quotes; skip a footer with `trailer_rows`"
         };

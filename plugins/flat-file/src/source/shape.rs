@@ -20,6 +20,8 @@ pub struct Shape {
     pub values: u32,
     pub fewest_fields: u32,
     pub most_fields: u32,
+    /// The field that takes in those beyond `most_fields`.
+    pub joined: Option<usize>,
     /// Where the file's rows end. `None` when each range carries its text.
     pub data_end: Option<u64>,
 }
@@ -36,7 +38,8 @@ impl Shape {
             (fields, fields + u32::from(trailing_delimiter), fields + u32::from(trailing_delimiter))
         };
         let (file, encoding) = (file.into(), encoding.into());
-        Self { file, encoding, dialect, names, positions, values, fewest_fields, most_fields, data_end: None }
+        let joined = settings.join_extra_fields.map(|column| positions[column]);
+        Self { file, encoding, dialect, names, positions, values, fewest_fields, most_fields, joined, data_end: None }
     }
 
     /// One line of JSON, which a range's text may follow.
