@@ -1,5 +1,6 @@
 //! New columns from the rows of others.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use bytes::Bytes;
@@ -63,22 +64,26 @@ impl Column {
         if self.is_pruned() || !rows.contains(&NO_ROW) {
             return self.take(rows);
         }
-        // The shortest value stands in for the missing ones, so a miss costs next to nothing.
-        let length =
-            |row: &u32| matches!(self.data, Data::Variable { .. }).then(|| self.binaries().get(*row as usize).len());
-        let Some(filler) = rows.iter().copied().filter(|row| *row != NO_ROW).min_by_key(length) else {
+        let Some(first) = rows.iter().copied().find(|row| *row != NO_ROW) else {
             return Self::nulls(self.data_type, rows.len());
         };
-        let taken = self.take(&rows.iter().map(|row| if *row == NO_ROW { filler } else { *row }).collect::<Vec<_>>());
-        let validity = Bitmap::from_fn(rows.len(), |at| rows[at] != NO_ROW && !taken.is_null(at));
+        let present: Vec<u32> = rows.iter().map(|row| if *row == NO_ROW { first } else { *row }).collect();
+        let found = Bitmap::from_fn(rows.len(), |at| rows[at] != NO_ROW);
+        let taken = match self.data {
+            Data::Variable { .. } => {
+                let data = pick_variable(self.binaries(), &present, |at| rows[at] != NO_ROW);
+                self.like(rows.len(), data, self.validity().map(|valid| pick_bits(valid, &present)))
+            }
+            _ => self.take(&present),
+        };
+        let validity = taken.validity().map(|valid| valid.and(&found)).unwrap_or(found);
         taken.with_validity(Some(validity))
     }
 
     pub(crate) fn pick(&self, picks: &Picks<'_>, rows: &[u32]) -> Self {
-        let pick_bits = |bits: &Bitmap| Bitmap::from_fn(rows.len(), |at| bits.get(rows[at] as usize));
         let data = match &self.data {
             Data::Pruned => Data::Pruned,
-            Data::Bits(bits) => Data::Bits(pick_bits(bits).into()),
+            Data::Bits(bits) => Data::Bits(pick_bits(bits, rows).into()),
             Data::Fixed(_) => Data::Fixed(match self.data_type.width() {
                 Some(1) => pick_fixed(self.values::<u8>(), picks, rows.len()),
                 Some(2) => pick_fixed(self.values::<u16>(), picks, rows.len()),
@@ -87,11 +92,11 @@ impl Column {
                 _ => pick_fixed(self.values::<i128>(), picks, rows.len()),
             }),
             Data::Variable { .. } => match picks {
-                Picks::Rows(rows) => pick_variable(self.binaries(), rows),
+                Picks::Rows(rows) => pick_variable(self.binaries(), rows, |_| true),
                 Picks::Runs(runs) => join_variable(runs.iter().map(|run| (self.binaries(), run.clone())), rows.len()),
             },
         };
-        self.like(rows.len(), data, self.validity().map(pick_bits))
+        self.like(rows.len(), data, self.validity().map(|valid| pick_bits(valid, rows)))
     }
 
     /// The rows of several columns, one after another. Panics on none, or on mixed types.
@@ -102,7 +107,7 @@ impl Column {
         let data = match &first.data {
             _ if columns.len() == 1 => return first.clone(),
             _ if columns.iter().any(Self::is_pruned) => return Self::pruned(first.data_type, len),
-            Data::Bits(_) => Data::Bits(join_bits(columns, |column, row| column.bits().get(row)).into()),
+            Data::Bits(_) => Data::Bits(join_bits(columns, |column| Some(column.bits())).into()),
             Data::Variable { .. } => {
                 join_variable(columns.iter().map(|column| (column.binaries(), 0..column.len)), len)
             }
@@ -112,7 +117,7 @@ impl Column {
             }
         };
         let has_nulls = columns.iter().any(|column| column.validity.is_some());
-        first.like(len, data, has_nulls.then(|| join_bits(columns, |column, row| !column.is_null(row))))
+        first.like(len, data, has_nulls.then(|| join_bits(columns, Column::validity)))
     }
 
     fn like(&self, len: usize, data: Data, validity: Option<Bitmap>) -> Self {
@@ -120,8 +125,24 @@ impl Column {
     }
 }
 
-fn join_bits(columns: &[Column], bit: impl Fn(&Column, usize) -> bool) -> Bitmap {
-    columns.iter().flat_map(|column| (0..column.len).map(|row| bit(column, row))).collect()
+/// Joins a word at a time. A column without the bitmap counts as all ones.
+fn join_bits(columns: &[Column], bits: impl Fn(&Column) -> Option<&Bitmap>) -> Bitmap {
+    let len: usize = columns.iter().map(Column::len).sum();
+    let (mut words, mut start) = (vec![0u64; len / 64 + 2], 0);
+    for column in columns {
+        let bits = bits(column).map_or_else(|| Cow::Owned(Bitmap::filled(column.len, true)), Cow::Borrowed);
+        for (at, word) in (start / 64..).zip(bits.words()) {
+            let shifted = u128::from(*word) << (start % 64);
+            words[at] |= shifted as u64;
+            words[at + 1] |= (shifted >> 64) as u64;
+        }
+        start += column.len;
+    }
+    Bitmap::from_words(words, len)
+}
+
+fn pick_bits(bits: &Bitmap, rows: &[u32]) -> Bitmap {
+    Bitmap::from_fn(rows.len(), |at| bits.get(rows[at] as usize))
 }
 
 fn pick_fixed<T: Native>(values: &[T], picks: &Picks<'_>, len: usize) -> Bytes {
@@ -135,27 +156,35 @@ fn pick_fixed<T: Native>(values: &[T], picks: &Picks<'_>, len: usize) -> Bytes {
     })
 }
 
-fn pick_variable(from: Binaries<'_>, rows: &[u32]) -> Data {
+/// The places in `rows` that are not `kept` get empty values.
+fn pick_variable(from: Binaries<'_>, rows: &[u32], kept: impl Fn(usize) -> bool) -> Data {
     // Short values are copied as one fixed block, which is a single move and no call.
     const BLOCK: usize = 16;
-    let mut offsets = Vec::with_capacity(rows.len() + 1);
-    let mut size = 0;
-    offsets.push(0);
-    offsets.extend(rows.iter().map(|row| {
-        size += (from.offsets[*row as usize + 1] - from.offsets[*row as usize]) as usize;
-        offset(size)
-    }));
-    let mut values = vec![0; size + BLOCK];
-    for (row, ends) in rows.iter().zip(offsets.windows(2)) {
-        let (source, target, len) =
-            (from.offsets[*row as usize] as usize, ends[0] as usize, (ends[1] - ends[0]) as usize);
+    // The starts are noted so that the copy does not miss the cache on the source's offsets again.
+    let (mut starts, mut offsets, mut size) = (vec![0; rows.len()], vec![0; rows.len() + 1], 0usize);
+    for (at, ((row, start), end)) in rows.iter().zip(&mut starts).zip(&mut offsets[1..]).enumerate() {
+        let ends = &from.offsets[*row as usize..*row as usize + 2];
+        size = size.saturating_add(if kept(at) { (ends[1] - ends[0]) as usize } else { 0 });
+        (*start, *end) = (ends[0], size as i32);
+    }
+    let mut values = vec![0; offset(size) as usize + BLOCK];
+    for (start, ends) in starts.iter().zip(offsets.windows(2)) {
+        let (source, target, len) = (*start as usize, ends[0] as usize, (ends[1] - ends[0]) as usize);
         match from.bytes.get(source..source + BLOCK) {
-            Some(block) if len <= BLOCK => values[target..target + BLOCK].copy_from_slice(block),
+            Some(block) if len <= BLOCK => copy_block::<BLOCK>(&mut values[target..], block),
             _ => values[target..target + len].copy_from_slice(&from.bytes[source..source + len]),
         }
     }
     values.truncate(size);
     Data::Variable { offsets: share(offsets), values: values.into() }
+}
+
+/// By value, or the compiler merges this with the general copy beside it into one call of `memcpy`.
+#[inline]
+fn copy_block<const SIZE: usize>(target: &mut [u8], block: &[u8]) {
+    if let (Some(target), Some(block)) = (target.first_chunk_mut::<SIZE>(), block.first_chunk()) {
+        *target = *block;
+    }
 }
 
 fn join_variable<'a>(runs: impl Iterator<Item = (Binaries<'a>, Range<usize>)> + Clone, len: usize) -> Data {
