@@ -4,6 +4,8 @@ mod keys;
 mod properties;
 mod rule;
 mod table;
+#[cfg(test)]
+mod tests;
 mod transform;
 
 use penstock_sdk::Error;

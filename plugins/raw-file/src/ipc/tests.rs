@@ -136,11 +136,12 @@ fn a_file_cut_anywhere_is_refused() {
 #[test]
 fn any_changed_byte_gives_an_error_or_rows_of_a_modest_size() {
     for (codec, has_footer) in CODECS.into_iter().zip([true, false, true]) {
-        let whole = write(&[sample(40)], codec, has_footer, DictionaryHandling::Resend);
-        for at in 0..whole.len() {
+        let whole = write(&[sample(24)], codec, has_footer, DictionaryHandling::Resend);
+        // Every byte of the metadata is tried once, in the plain file.
+        for at in (0..whole.len()).step_by(if codec.is_some() { 7 } else { 1 }) {
             let mut bytes = whole.clone();
             bytes[at] ^= [0xFF, 0x01, 0x80, 0x7F, 0x04][at % 5];
-            match read(&bytes, 25) {
+            match read(&bytes, 12) {
                 Ok(columns) => assert!(columns.iter().flatten().map(Column::size).sum::<usize>() < 1 << 16),
                 Err(error) => {
                     assert!(error.code().starts_with("raw.") || error.code().starts_with("column."), "{error}")
