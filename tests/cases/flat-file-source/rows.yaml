@@ -218,3 +218,28 @@ flow:
 expect:
   exit: 5
   stderr: ["`join_extra_fields` names `nome`, which is not in `columns`"]
+---
+about: A common NULL marker that does not fit its column points to null_values.
+files:
+  in.csv: "id,qty\n1,n/a\n"
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {id: int32, qty: int32}}}
+expect:
+  exit: 1
+  stderr: ["if it stands for NULL, add it to `null_values`"]
+---
+about: With a format, a date alone is a midnight, but half a time is rejected.
+files:
+  in.csv: "at\n13/02/2024 10:30\n14/02/2024\n15/02/2024 10:\n15/02\n"
+flow:
+  read:
+    use: flat-file-source
+    with: {path: in.csv, columns: {at: {type: timestamp, format: "%d/%m/%Y %H:%M"}}}
+    on_error: redirect
+  good: {use: flat-file-destination, from: read, with: {path: good.out}}
+  why: {use: select, from: read.error, with: {columns: [error_line]}}
+  bad: {use: flat-file-destination, from: why, with: {path: bad.out, header: false}}
+expect:
+  files:
+    good.out: "at\n2024-02-13 10:30:00\n2024-02-14 00:00:00\n"
+    bad.out: "4\n5\n"

@@ -33,7 +33,7 @@ expect:
       columns:
         column_1: float64
         column_2: string
-        column_3: {type: date, format: "%m/%d/%Y"}
+        column_3: {type: timestamp, format: "%m/%d/%Y %H:%M"}
 ---
 about: A title and totals that a spreadsheet padded with delimiters are skipped.
 files:
@@ -53,6 +53,102 @@ expect:
         item: string
         qty: int64
         bin: int64
+---
+about: A full row that adds up its column is a trailer.
+files:
+  in.csv: "firm,sales\nAlba,5\nBrin,6\nTotal,11\n"
+args: [guess, in.csv]
+expect:
+  stdout: |
+    # `trailer_rows` skips 1 line of text below the table, starting with `Total,11`.
+    use: flat-file-source
+    with:
+      path: in.csv
+      delimiter: ","
+      trailer_rows: 1
+      columns:
+        firm: string
+        sales: int64
+---
+about: A full row named Total that is no sum is kept.
+files:
+  in.csv: "firm,sales\nAlba,5\nBrin,6\nTotal,7\n"
+args: [guess, in.csv]
+expect:
+  stdout: |
+    # A run warns that the last row of the file looks like totals; `trailer_rows: 1` skips it, and 0 confirms it as data.
+    use: flat-file-source
+    with:
+      path: in.csv
+      delimiter: ","
+      columns:
+        firm: string
+        sales: int64
+---
+about: Header and trailer records of another type are skipped.
+files:
+  in.csv: "H,20240101\nD,1,5\nD,2,6\nD,3,7\nT,3\n"
+args: [guess, in.csv]
+expect:
+  stdout: |
+    # `skip_rows` skips 1 line of text above the table, starting with `H,20240101`.
+    # `trailer_rows` skips 1 line of text below the table, starting with `T,3`.
+    use: flat-file-source
+    with:
+      path: in.csv
+      delimiter: ","
+      header: false
+      skip_rows: 1
+      trailer_rows: 1
+      columns:
+        column_1: string
+        column_2: int64
+        column_3: int64
+---
+about: A row of units under the header is skipped.
+files:
+  in.csv: "item,mass\n,kg\nbolt,5\nnut,2\n"
+args: [guess, in.csv]
+expect:
+  stdout: |
+    # `,kg` is skipped with the header above it, and the columns go by position.
+    use: flat-file-source
+    with:
+      path: in.csv
+      delimiter: ","
+      header: false
+      skip_rows: 2
+      columns:
+        item: string
+        mass: int64
+---
+about: Spaces part quoted names and numbers.
+files:
+  in.csv: "\"id\" \"qty\"\n1 2\n3 4\n"
+args: [guess, in.csv]
+expect:
+  stdout: |
+    use: flat-file-source
+    with:
+      path: in.csv
+      delimiter: " "
+      columns:
+        id: int64
+        qty: int64
+---
+about: A space after every delimiter belongs to it.
+files:
+  in.csv: "id, name\n1, \"Frame, red\"\n2, Bell\n"
+args: [guess, in.csv]
+expect:
+  stdout: |
+    use: flat-file-source
+    with:
+      path: in.csv
+      delimiter: ", "
+      columns:
+        id: int64
+        name: string
 ---
 about: A last row that was cut short is reported, and not skipped as a trailer.
 files:
@@ -220,6 +316,7 @@ expect:
   stdout: |
     # The widths come from positions that are blank on every line; fields that touch are not told apart.
     # `trailer_rows` skips 1 line of text below the table, starting with `(2 rows affected)`.
+    # `---- -----` is skipped with the header above it, and the columns go by position.
     use: flat-file-source
     with:
       path: in.txt

@@ -120,6 +120,21 @@ expect:
         name: string
         qty: int64
 ---
+about: A spreadsheet's day numbers get a note.
+files:
+  in.csv: "id,date\n1,45323\n"
+args: [guess, in.csv]
+expect:
+  stdout: |
+    # `date`: these may be a spreadsheet's day numbers; if so, format the cells as dates and save it again.
+    use: flat-file-source
+    with:
+      path: in.csv
+      delimiter: ","
+      columns:
+        id: int64
+        date: int64
+---
 about: A note names the value that keeps numbers as text.
 files:
   in.csv: "id,qty\n1,5\n2,6\n3,tbd\n4,8\n"

@@ -3,8 +3,8 @@
 use penstock_sdk::columns::text::parse;
 use penstock_sdk::prelude::*;
 
-use super::markers;
 use super::numbers::{Convention, Number};
+use crate::read::markers;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -69,7 +69,9 @@ fn is_moment(cell: &str) -> bool {
     let bare = cell.strip_suffix(['M', 'm']).and_then(|rest| rest.strip_suffix(['A', 'P', 'a', 'p'])).unwrap_or(cell);
     let with_century = || cell.rsplit_once('-').map(|(start, year)| format!("{start}-20{year}"));
     cell.len() <= 40
-        && (cell.starts_with(|c: char| c.is_ascii_digit()) && digits_and_marks(bare)
+        && (cell.starts_with(|c: char| c.is_ascii_digit())
+            && cell.contains(['/', '-', '.', ':'])
+            && digits_and_marks(bare)
             || parse(DataType::Timestamp, cell).is_ok()
             || with_century().is_some_and(|date| parse(DataType::Date, &date).is_ok()))
 }

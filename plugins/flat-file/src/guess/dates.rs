@@ -82,6 +82,14 @@ pub fn compact(values: &[&str]) -> Option<Typed> {
     (values.iter().all(recent) && first_misfit(values, &typed).is_none()).then_some(typed)
 }
 
+/// Whether a column named like a date holds the days since 1900 that spreadsheets count.
+pub fn are_day_numbers(name: &str, values: &[&str]) -> bool {
+    let (name, recent) = (name.to_lowercase(), 25_000..60_000);
+    let days = |value: &str| value.split(['.', ',']).next()?.parse::<u32>().ok();
+    ["date", "day", "time", "datum"].iter().any(|word| name.contains(word))
+        && values.iter().all(|value| days(value).is_some_and(|days| recent.contains(&days)))
+}
+
 /// What the user should know of how `typed` reads the values.
 pub fn caveat(typed: &Typed, values: &[&str]) -> Option<&'static str> {
     let in_utc = |value: &&str| ["Z", "+00:00", "+0000", "+00", "UTC", "GMT"].iter().any(|zone| value.ends_with(zone));
@@ -94,7 +102,7 @@ pub fn caveat(typed: &Typed, values: &[&str]) -> Option<&'static str> {
     }
 }
 
-/// A plain date comes last: it also reads a mix of dates and midnights.
+/// A plain date comes last: it also reads midnights that are spelled in several ways.
 fn with_clocks(date: &str, timed: bool) -> Vec<Typed> {
     let mut candidates = Vec::new();
     for clock in CLOCKS.iter().filter(|_| timed) {

@@ -1,25 +1,32 @@
 //! Tells a delimited table's records from the titles above and the trailer below.
 
 use super::cell::Kind;
-use super::names::{COMPARED_ROWS, FirstRow, is_underline};
+use super::names::{COMPARED_ROWS, FirstRow, is_second_header, is_underline};
+use super::numbers::{Convention, Number};
 use super::outline::{Entry, Outline};
 use super::table::{Padding, Table};
 use crate::read::header::SEARCHED_LINES;
 use crate::read::lines::is_totals;
 
 const MOST_TRAILER_RECORDS: usize = 20;
+const CLOSING_WORDS: [&str; 4] = ["END", "EOF", "TRL", "TRAILER"];
 
 /// `None` if there is no record. `hinted` says that the first is Excel's `sep=;`.
 pub fn find<'a>(outline: &Outline<'a>, complete: bool, hinted: bool) -> Option<Table<'a>> {
     let entries = outline.entries.get(usize::from(hinted)..).filter(|entries| !entries.is_empty())?;
     let width = table_width(outline, entries);
     let entries = &entries[title_records(outline, entries, width)..];
-    let underlined = entries.get(1).is_some_and(|entry| is_underline(outline.line(entry)));
-    let body = &entries[1 + usize::from(underlined)..];
-    let trailer = if complete { trailer_records(outline, body, width) } else { 0 };
-    let (body, trailer) = body.split_at(body.len() - trailer);
     let mut first_cells = outline.cells(&entries[0]);
     first_cells.resize(width as usize, String::new());
+    let two_headers = entries.get(1).is_some_and(|second| {
+        let below = rows(outline, &entries[2..], width);
+        let cells = outline.cells(second);
+        let is_header = FirstRow::judge(&first_cells, &below) == FirstRow::Header;
+        is_underline(outline.line(second)) || is_header && cells != first_cells && is_second_header(&cells, &below)
+    });
+    let body = &entries[1 + usize::from(two_headers)..];
+    let trailer = if complete { trailer_records(outline, body, width) } else { 0 };
+    let (body, trailer) = body.split_at(body.len() - trailer);
     let joined = joined_column(outline, body, width);
     let trails = |entry: &Entry| entry.fits(width) && entry.fields > width;
     Some(Table {
@@ -34,7 +41,7 @@ pub fn find<'a>(outline: &Outline<'a>, complete: bool, hinted: bool) -> Option<T
         trailing_delimiter: joined.is_none() && (trails(&entries[0]) || body.iter().any(trails)),
         joined,
         widths: Vec::new(),
-        first_row: if underlined {
+        first_row: if two_headers {
             FirstRow::Header
         } else {
             FirstRow::judge(&first_cells, &rows(outline, body, width))
@@ -42,7 +49,7 @@ pub fn find<'a>(outline: &Outline<'a>, complete: bool, hinted: bool) -> Option<T
         first_cells,
         start: entries[0].text.start,
         second: body.iter().chain(trailer).next().map_or(outline.end, |entry| entry.text.start),
-        underlined,
+        second_header: two_headers.then(|| outline.line(&entries[1])),
         trailer: trailer.first().map(|entry| entry.text.start),
         end: outline.end,
     })
@@ -115,13 +122,38 @@ fn trailer_records(outline: &Outline, body: &[Entry], width: u32) -> usize {
         let (line, apart) = (outline.line(entry), set_apart.is_some_and(|first| *index >= first));
         let label = outline.cells(entry).swap_remove(0);
         let worded = Kind::of(&label) == Kind::Text || is_underline(line);
-        let totals =
-            is_totals(line) && (label.is_empty() || firsts.iter().filter(|first| **first == label).count() < 2);
-        let short = entry.fields < width && (apart || starts_with_value || entry.fields == 1 && label.contains(' '));
-        let lone = width > 1 && entry.filled == 1 && (apart || starts_with_value);
+        let gapped = entry.filled < width || !entry.fits(width);
+        let totals = is_totals(line)
+            && (label.is_empty() || firsts.iter().filter(|first| **first == label).count() < 2)
+            && (apart
+                || starts_with_value
+                || gapped
+                || adds_up(outline, &body[..body.len() - tail.len() + index], entry));
+        let closing = !label.contains(char::is_alphanumeric) || CLOSING_WORDS.contains(&label.as_str());
+        let other_type =
+            firsts.len() > 1 && firsts.iter().all(|first| *first == firsts[0] && !first.starts_with(&label));
+        let remark = entry.fields == 1 && label.contains(' ');
+        let short = entry.fields < width && (apart || starts_with_value || remark || closing || other_type);
+        let lone = width > 1 && entry.filled == 1 && (apart || starts_with_value && (closing || label.contains(' ')));
         totals || worded && (short || lone)
     };
     tail.iter().enumerate().rev().take_while(is_trailer).count()
+}
+
+/// Whether a number in `totals` is the sum of its column. Total may also be a customer's name.
+fn adds_up(outline: &Outline, rows: &[Entry], totals: &Entry) -> bool {
+    let amounts = |entry: &Entry, convention| -> Vec<f64> {
+        let amount = |cell: &String| Number::scan(cell, convention).map_or(0.0, |number| number.approximate());
+        outline.cells(entry).iter().map(amount).collect()
+    };
+    Convention::BOTH.into_iter().any(|convention| {
+        let stated = amounts(totals, convention);
+        let mut sums = vec![0.0; stated.len()];
+        for row in rows {
+            sums.iter_mut().zip(amounts(row, convention)).for_each(|(sum, amount)| *sum += amount);
+        }
+        stated.iter().zip(sums).any(|(stated, sum)| (stated - sum).abs() < stated.abs() * 1e-3)
+    })
 }
 
 /// The column in which every row with extra fields has just as many delimiters followed by a space.

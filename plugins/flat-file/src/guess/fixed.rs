@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::MOST_COLUMNS;
 use super::cell::Kind;
 use super::names::{COMPARED_ROWS, FirstRow, is_underline};
 use super::outline::Outline;
@@ -55,7 +56,7 @@ pub fn find(text: &[u8], complete: bool) -> Option<Table<'_>> {
         first_cells,
         start: table[0].start,
         second: body[0].start,
-        underlined,
+        second_header: underlined.then(|| &text[table[1].clone()]),
         trailer: rows.get(span.end).map(|row| row.start),
         end: text.len(),
     })
@@ -95,6 +96,9 @@ fn widths(text: &[u8], rows: &[Range<usize>]) -> Option<Vec<usize>> {
             let right_aligned = run[run.len() - 1] > run[0];
             starts.push(if right_aligned { previous + 1 } else { start });
         }
+    }
+    if starts.len() > MOST_COLUMNS {
+        return None;
     }
     let mut widths: Vec<_> = starts.windows(2).map(|pair| pair[1] - pair[0]).collect();
     // A date and the time after it are one value.

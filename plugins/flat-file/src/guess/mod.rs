@@ -4,7 +4,6 @@ mod cell;
 mod dates;
 mod delimited;
 mod fixed;
-mod markers;
 mod names;
 mod notes;
 mod numbers;
@@ -24,6 +23,9 @@ use self::sample::Sample;
 use self::table::Table;
 use crate::read::counted;
 use crate::source::Trial;
+
+/// As many as a spreadsheet has.
+const MOST_COLUMNS: usize = 16_384;
 
 /// Properties in the order that they are printed.
 type Properties = Map<String, Json>;
@@ -52,7 +54,7 @@ fn describe(sample: &Sample, properties: &mut Properties, notes: &mut Notes) -> 
         let columns =
             names.iter().enumerate().map(|(index, name)| (name.clone(), column(index, DataType::STRING, None)));
         let mut properties = Json::from(layout.clone());
-        (properties["path"], properties["columns"]) = ("sample".into(), columns.collect());
+        (properties["path"], properties["columns"]) = ("the file".into(), columns.collect());
         Trial::read(&properties, &sample.text.slice(..table.end))
     };
     let mut trial = read_as_text(&layout)?;
@@ -68,6 +70,7 @@ fn describe(sample: &Sample, properties: &mut Properties, notes: &mut Notes) -> 
             shown(&error.to_string(), 200),
         ));
     }
+    trial.warnings.iter().for_each(|warning| notes.add(format!("A run warns that {warning}.")));
     properties.extend(layout);
     let typed = types::choose(&names, &trial.buffers, table.delimiter.as_deref() == Some(";"), properties, notes);
     let columns = names.iter().zip(typed).enumerate();

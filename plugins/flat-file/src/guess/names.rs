@@ -29,7 +29,11 @@ impl FirstRow {
                 (kind, Kind::Text) => match shared_code_shape(below()) {
                     Some(code) if code == shape(name) => alike += 1,
                     Some(_) if kind == Kind::Text => unlike += 1,
-                    _ => recurring += usize::from(kind.is_value() || below().any(|cell| cell == name)),
+                    _ => {
+                        let numbered = |cell: &str| cell.starts_with(|c: char| c.is_ascii_digit());
+                        let all_numbered = numbered(name) && below().all(numbered);
+                        recurring += usize::from(kind.is_value() || all_numbered || below().any(|cell| cell == name));
+                    }
                 },
                 (kind, column) if kind == column => alike += 1,
                 _ => unlike += 1,
@@ -97,6 +101,21 @@ pub fn distinct(header: &[String], columns: usize) -> Vec<String> {
         free.find(|name| !written.contains(&normal_name(name)) && taken.insert(normal_name(name))).unwrap_or_default()
     };
     (0..columns).map(name).collect()
+}
+
+/// Whether the row under a header holds no value, but units or more names above the columns of values.
+pub fn is_second_header(row: &[String], body: &[Vec<String>]) -> bool {
+    let (mut words, mut marks, mut texts) = (0, 0, 0);
+    for (index, cell) in row.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+        let column = Kind::of_column(body.iter().filter_map(|row| row.get(index)).map(String::as_str));
+        match Kind::of(cell) {
+            kind if kind.is_value() => return false,
+            _ if !column.is_value() => texts += 1,
+            Kind::Text => words += 1,
+            _ => marks += 1,
+        }
+    }
+    body.len() > 1 && (words > 1 || words + marks > 0 && texts == 0 && row[0].is_empty())
 }
 
 /// Whether a line is the dashes that query tools print under a header.

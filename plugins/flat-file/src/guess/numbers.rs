@@ -71,14 +71,25 @@ impl<'a> Number<'a> {
         self.whole.bytes().filter(u8::is_ascii_digit).chain(self.fraction.bytes())
     }
 
+    /// The nearest `float64`.
+    pub fn approximate(&self) -> f64 {
+        let digits: String = self.digits().map(char::from).collect();
+        let sign = if self.negative { '-' } else { '+' };
+        format!("{sign}{digits}e{}", self.last_place()).parse().unwrap_or(f64::NAN)
+    }
+
+    /// The power of ten that the last digit counts.
+    fn last_place(&self) -> i64 {
+        i64::from(self.exponent.unwrap_or(0)) - self.fraction.len() as i64
+    }
+
     /// Whether the nearest `float64` prints as this number.
     fn survives_float(&self) -> bool {
-        let exponent = i64::from(self.exponent.unwrap_or(0)) - self.fraction.len() as i64;
-        if self.digits().count() <= 15 && exponent.abs() < 280 {
+        if self.digits().count() <= 15 && self.last_place().abs() < 280 {
             return true;
         }
         let digits: String = self.digits().map(char::from).collect();
-        let float = format!("{digits}e{exponent}").parse::<f64>().ok().filter(|float| float.is_normal());
+        let float = Some(self.approximate().abs()).filter(|float| float.is_normal());
         let shortest = float.map(|float| format!("{float:e}").replace('.', ""));
         shortest.is_some_and(|shortest| shortest.split('e').next() == Some(digits.trim_matches('0')))
     }

@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use penstock_sdk::{Error, Result};
+
+use super::MOST_COLUMNS;
 use super::cell::Kind;
 use super::names::{COMPARED_ROWS, FirstRow};
 use crate::read::header::{DELIMITERS, is_padded};
@@ -76,15 +79,21 @@ impl<'a> Outline<'a> {
     }
 
     /// The outline under the best delimiter, if any makes a table.
-    pub fn best(text: &'a [u8], complete: bool, named: Option<&str>) -> Option<Self> {
-        let top = &text[..lines(text, 0, true).take(TRIED_LINES).last()?.next];
+    pub fn best(text: &'a [u8], complete: bool, named: Option<&str>) -> Result<Option<Self>> {
+        let top = &text[..lines(text, 0, true).take(TRIED_LINES).last().map_or(0, |line| line.next)];
         let candidates = named.map_or(CANDIDATES.to_vec(), |named| vec![named]);
-        let present = candidates.into_iter().filter(|mark| memchr::memmem::find(top, mark.as_bytes()).is_some());
-        let outlines =
-            present.map(|delimiter| Outline::with_best_quote(top, complete && top.len() == text.len(), delimiter));
-        let scored = outlines.filter_map(|outline| Some((outline.score(named.is_some())?, outline.dialect.delimiter)));
-        let (_, delimiter) = scored.rev().max_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some(Self::with_best_quote(text, complete, &delimiter))
+        let mut best = None;
+        for delimiter in candidates.into_iter().filter(|mark| memchr::memmem::find(top, mark.as_bytes()).is_some()) {
+            let outline = Outline::with_best_quote(top, complete && top.len() == text.len(), delimiter);
+            if outline.width().is_none_or(|width| width as usize <= MOST_COLUMNS) {
+                let better = |score: &f64| best.is_none_or(|(best, _)| *score > best);
+                best = outline.score(named.is_some()).filter(better).map(|score| (score, delimiter)).or(best);
+            } else if best.is_none() && DELIMITERS.contains(&delimiter) {
+                let message = format!("the file has more than {MOST_COLUMNS} columns, too many to guess");
+                return Err(Error::new("file.unsupported", message).help("declare the columns that you need"));
+            }
+        }
+        Ok(best.map(|(_, delimiter)| Self::with_best_quote(text, complete, delimiter)))
     }
 
     /// An empty delimiter makes each line one field.

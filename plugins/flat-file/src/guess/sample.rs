@@ -114,7 +114,7 @@ fn could_be_table(top: &[u8]) -> bool {
     let start: Vec<u8> =
         top.iter().filter(|byte| !byte.is_ascii_whitespace()).take(9).map(u8::to_ascii_lowercase).collect();
     let others = ["<?xml", "<!doctype", "<html", "{\"", "[{", "[[", "%pdf-", "{\\rtf"];
-    odd <= top.len() / 200 && !others.iter().any(|other| start.starts_with(other.as_bytes()))
+    odd <= top.len().div_ceil(200) && !others.iter().any(|other| start.starts_with(other.as_bytes()))
 }
 
 fn unmarked_encoding(bytes: &[u8], complete: bool, notes: &mut Notes) -> Result<Encoding> {

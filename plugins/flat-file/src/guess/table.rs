@@ -35,9 +35,10 @@ pub struct Table<'a> {
     pub first_cells: Vec<String>,
     /// Where the first row starts, be it the header.
     pub start: usize,
-    /// Where the row after it starts, past any underline.
+    /// Where the row after it starts, past any second header.
     pub second: usize,
-    pub underlined: bool,
+    /// Dashes or units under the header.
+    pub second_header: Option<&'a [u8]>,
     pub trailer: Option<usize>,
     /// After the last whole record.
     pub end: usize,
@@ -47,7 +48,7 @@ impl<'a> Table<'a> {
     pub fn find(sample: &'a Sample, notes: &mut Notes) -> Result<Self> {
         let (text, complete) = (&sample.text[..], sample.complete);
         let named = sample.named_delimiter.as_deref();
-        let outline = Outline::best(text, complete, named);
+        let outline = Outline::best(text, complete, named)?;
         if outline.as_ref().is_none_or(|outline| named.is_none() && fixed::may_outdo(outline))
             && let Some(table) = fixed::find(text, complete)
         {
@@ -77,7 +78,7 @@ impl<'a> Table<'a> {
         // The source looks for delimiters in a header unless it is told of one.
         let would_split =
             self.delimiter.is_none() && self.widths.is_empty() && names[0].contains([',', ';', '|', '\t']);
-        let by_name = !header.is_empty() && !renamed && !self.underlined && !would_split;
+        let by_name = !header.is_empty() && !renamed && self.second_header.is_none() && !would_split;
         let skip_rows =
             lines(&self.text[..if by_name || header.is_empty() { self.start } else { self.second }], 0, true).count();
 
@@ -101,7 +102,9 @@ impl<'a> Table<'a> {
         set("join_extra_fields", self.joined.map(|column| names[column].as_str().into()));
 
         self.note_edges(notes);
-        if renamed {
+        if let Some(line) = self.second_header {
+            notes.add(format!("{} is skipped with the header above it, and the columns go by position.", quoted(line)));
+        } else if renamed {
             notes.add("The header has empty or repeated names, so it is skipped and the columns go by position.");
         }
         if let Some(column) = self.joined {

@@ -62,7 +62,7 @@ fn a_type_loses_nothing() {
         (&["01/02/2024", "03/04/2024"], json!("string")),
         (&["13/02/2024", "02/13/2024"], json!("string")),
         (&["01.02.2024", "13.02.2024"], dated("date", "%d.%m.%Y")),
-        (&["1/2/2024 0:00", "1/13/2024"], dated("date", "%m/%d/%Y")),
+        (&["1/2/2024 0:00", "1/13/2024", "1/14/2024 10:30"], dated("timestamp", "%m/%d/%Y %H:%M")),
         (&["1/13/2024 1:05:00 PM"], dated("timestamp", "%m/%d/%Y %I:%M:%S %p")),
         (&["29-Feb-24"], dated("date", "%d-%b-%y")),
         (&["20240229", "19991231"], dated("date", "%Y%m%d")),
@@ -96,6 +96,13 @@ fn a_file_past_the_limit_is_noted_and_keeps_its_last_rows() {
     let (properties, notes) = guessed(file.as_bytes()).unwrap();
     assert_eq!(properties, json!({"path": "in", "delimiter": ",", "columns": {"id": "int64", "note": "string"}}));
     assert!(notes[0].starts_with("Only the first 2000000 lines were read."), "{notes:?}");
+}
+
+#[test]
+fn too_many_columns_are_refused() {
+    let sample = Sample { text: vec!["a"; MOST_COLUMNS + 1].join(",").into(), complete: true, named_delimiter: None };
+    let error = describe(&sample, &mut Properties::new(), &mut Notes::default()).unwrap_err();
+    assert_eq!(error.to_string(), "the file has more than 16384 columns, too many to guess");
 }
 
 fn soup() -> impl Strategy<Value = String> {

@@ -5,7 +5,8 @@ use penstock_sdk::prelude::*;
 use super::dates::{self, Dates, Order};
 use super::notes::{Notes, quoted};
 use super::numbers::{self, Convention, Numbers};
-use super::{Properties, cell, markers};
+use super::{Properties, cell};
+use crate::read::markers;
 
 #[derive(Clone)]
 pub struct Typed {
@@ -31,7 +32,7 @@ enum Reading {
 struct Profile<'a> {
     name: &'a str,
     reading: Reading,
-    /// What to tell the user if the column is not left as string for another reason.
+    /// What to tell the user, unless there is something more pressing.
     remark: Option<String>,
     /// The null markers in it, each with whether it also passes for a value.
     markers: Vec<(&'a str, bool)>,
@@ -120,8 +121,8 @@ impl<'a> Profile<'a> {
                 }
             }
         }
-        let markers = found.into_iter().map(|marker| (marker, markers::passes_for_code(marker, &values))).collect();
-        let (reading, remark) = read(&values);
+        let markers = found.into_iter().map(|marker| (marker, passes_for_code(marker, &values))).collect();
+        let (reading, remark) = read(name, &values);
         Self { name, reading, remark, markers }
     }
 
@@ -131,7 +132,12 @@ impl<'a> Profile<'a> {
     }
 }
 
-fn read(values: &[&str]) -> (Reading, Option<String>) {
+/// Whether a marker passes for one of a text column's values, as NA for Namibia does among country codes.
+fn passes_for_code(marker: &str, values: &[&str]) -> bool {
+    !markers::is_certain(marker) && marker.len() <= 2 && values.iter().any(|value| value.len() == marker.len())
+}
+
+fn read(name: &str, values: &[&str]) -> (Reading, Option<String>) {
     let fixed = |data_type| Reading::Fixed(Typed::plain(data_type));
     if values.is_empty() {
         return (Reading::Empty, None);
@@ -146,7 +152,8 @@ fn read(values: &[&str]) -> (Reading, Option<String>) {
         );
     }
     if numbers.iter().any(Option::is_some) {
-        return (Reading::Numbers(numbers), None);
+        let remark = "these may be a spreadsheet's day numbers; if so, format the cells as dates and save it again.";
+        return (Reading::Numbers(numbers), dates::are_day_numbers(name, values).then(|| remark.into()));
     }
     if values.iter().all(|value| cell::is_flag(value)) {
         return (fixed(DataType::Bool), None);
@@ -226,7 +233,7 @@ impl Evidence {
             },
             Reading::Numbers(_) => {
                 let (data_type, remark) = self.settle_numbers(profile);
-                (Typed::plain(data_type), remark)
+                (Typed::plain(data_type), remark.or_else(|| profile.remark.clone()))
             }
         }
     }

@@ -303,7 +303,7 @@ impl Top<'_> {
                 record.fields as usize == columns + 1
                     && self.text[record.range()].trim_ascii_end().ends_with(dialect.delimiter.as_bytes())
             });
-            let trailing_delimiter = fitting == 0 && trailing > 1;
+            let trailing_delimiter = trailing > fitting.max(1);
             let score = (if trailing_delimiter { trailing } else { fitting }, count(&|record| record.fields > 1));
             dialect.padded &= rows > 1 && is_padded(&block, self.text, &dialect);
             (score, dialect, trailing_delimiter)

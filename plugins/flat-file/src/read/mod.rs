@@ -3,6 +3,7 @@
 pub mod archive;
 pub mod header;
 pub mod lines;
+pub mod markers;
 pub mod split;
 pub mod stream;
 

@@ -11,6 +11,7 @@ use super::screen::{Screen, Verdict};
 use super::shape::Shape;
 use crate::options::Layout;
 use crate::read::header::fixed_ends;
+use crate::read::markers::is_marker;
 use crate::read::split::{Block, Record};
 use crate::read::{never_closed, record_too_long};
 
@@ -131,7 +132,11 @@ impl<'a> RowReader<'a> {
                 let row = row as usize - first_row;
                 // A value that is not valid text has its error already.
                 if let Ok(value) = std::str::from_utf8(&values[spans[row].range()]) {
-                    errors.push((row, Error::from(misfit).column(&field.name).value(value)));
+                    let mut error = Error::from(misfit).column(&field.name).value(value);
+                    if !field.data_type.is_string() && is_marker(value.trim()) {
+                        error = error.help("if it stands for NULL, add it to `null_values`");
+                    }
+                    errors.push((row, error));
                 }
             }
         }

@@ -14,6 +14,7 @@ use super::shape::Shape;
 pub struct Trial {
     /// A rejected row is all NULL here, or NULL in the columns at fault.
     pub buffers: Vec<Buffer>,
+    pub warnings: Vec<String>,
     pub rejected: usize,
     /// With its line.
     pub first_rejected: Option<(u64, Error)>,
@@ -42,6 +43,6 @@ impl Trial {
             trial.buffers.push(parsed.buffer);
             line += extent.lines;
         }
-        Ok(trial)
+        Ok(Self { warnings: cutter.warnings, ..trial })
     }
 }

@@ -193,9 +193,23 @@ impl DatePattern {
         self.items.iter().any(|item| matches!(item, Item::Number { part, .. } if parts.contains(part)))
     }
 
+    /// Whether a date and a space come before the item at `index`, and only a time of day from there on.
+    /// Access and Visual Basic leave that out at midnight.
+    fn only_clock_from(&self, index: usize) -> bool {
+        let dated = |item: &Item| match item {
+            Item::Number { part, .. } => !matches!(part, Part::Hour | Part::Hour12 | Part::Minute | Part::Second),
+            item => matches!(item, Item::MonthName { .. } | Item::Weekday { .. } | Item::Zone { .. }),
+        };
+        let (read, unread) = self.items.split_at(index);
+        matches!((read, unread), ([.., Item::Space(_)], [Item::Number { part: Part::Hour | Part::Hour12, .. }, ..]))
+            && read.iter().any(dated)
+            && !unread.iter().any(dated)
+    }
+
     pub(super) fn read(&self, text: &str) -> Result<Moment, Misfit> {
         let (mut cursor, mut moment) = (Cursor(text), Moment::START);
-        let matched = self.items.iter().all(|item| read_item(item, &mut cursor, &mut moment).is_some());
+        let unread = self.items.iter().position(|item| read_item(item, &mut cursor, &mut moment).is_none());
+        let matched = unread.is_none_or(|index| cursor.0.is_empty() && self.only_clock_from(index));
         // Spreadsheets and databases add a midnight to plain dates.
         let midnight =
             |rest: &str| rest.starts_with(" 0") && rest.contains(':') && rest.bytes().all(|b| b" 0:.".contains(&b));

@@ -15,8 +15,3 @@ pub fn is_marker(value: &str) -> bool {
 pub fn is_certain(marker: &str) -> bool {
     CERTAIN.contains(&marker)
 }
-
-/// Whether a marker passes for one of a text column's values, as NA for Namibia does among country codes.
-pub fn passes_for_code(marker: &str, values: &[&str]) -> bool {
-    !is_certain(marker) && marker.len() <= 2 && values.iter().any(|value| value.len() == marker.len())
-}
