@@ -1,16 +1,26 @@
 //! Whole numbers to digits, eight at a time.
 
 pub const ZEROS: u64 = 0x3030_3030_3030_3030;
+pub const E4: u64 = 10_000;
 pub const E8: u64 = 100_000_000;
+
+/// The values of each number's four digits. Looking them up takes half the time of working them out.
+static FOURS: [u32; E4 as usize] = {
+    let mut fours = [0; E4 as usize];
+    let mut number = 0;
+    while number < E4 as u32 {
+        fours[number as usize] =
+            (number / 1000) | (number / 100 % 10) << 8 | (number / 10 % 10) << 16 | (number % 10) << 24;
+        number += 1;
+    }
+    fours
+};
 
 /// The values of the eight digits of a number below [`E8`], the first in the lowest byte.
 #[inline(always)]
 pub fn spread(number: u64) -> u64 {
-    let fours = (number / 10_000) | (number % 10_000) << 32;
-    let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
-    let twos = (fours - 100 * hundreds) << 16 | hundreds;
-    let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
-    (twos - 10 * tens) << 8 | tens
+    let (high, low) = (number as u32 / E4 as u32, number as u32 % E4 as u32);
+    u64::from(FOURS[high as usize]) | u64::from(FOURS[low as usize]) << 32
 }
 
 /// Appends the first `len` bytes of `block`. A copy of fixed size needs no call to `memcpy`.
@@ -62,9 +72,9 @@ pub fn put_word(room: &mut Room, at: usize, word: u64) {
 }
 
 /// Writes `units` with `places` digits, 0 to 7, after `mark`, and returns the end. It has no branch that
-/// depends on the value, which must be below [`E8`], or its square if `LONG`, and not negative unless `SIGNED`.
+/// depends on the value, which may have up to `DIGITS` digits (4, 8 or 16) and be negative only if `SIGNED`.
 #[inline(always)]
-pub fn put_number<const SIGNED: bool, const LONG: bool>(
+pub fn put_number<const SIGNED: bool, const DIGITS: u32>(
     room: &mut Room,
     mut at: usize,
     units: i64,
@@ -78,13 +88,13 @@ pub fn put_number<const SIGNED: bool, const LONG: bool>(
     }
     // Marks the first digit that is written even if it is zero.
     let mut kept = 1 << (8 * (7 - places));
-    if LONG {
+    if DIGITS > 8 {
         let high = spread(magnitude / E8);
         let skipped = high.trailing_zeros() / 8;
         put_word(room, at, (high | ZEROS).wrapping_shr(8 * skipped));
         (at, magnitude, kept) = (at + 8 - skipped as usize, magnitude % E8, kept | u64::from(high != 0));
     }
-    let values = spread(magnitude);
+    let values = if DIGITS > 4 { spread(magnitude) } else { u64::from(FOURS[magnitude as usize]) << 32 };
     let skipped = (values | kept).trailing_zeros() as usize / 8;
     put_word(room, at, (values | ZEROS) >> (8 * skipped));
     at += 8 - skipped;

@@ -1,4 +1,4 @@
-use super::digits::{E8, Room, push_block, put_number};
+use super::digits::{E4, E8, Room, push_block, put_number};
 use super::{TextFormat, print};
 use crate::{Binaries, Bitmap, Column, DataType, Date, Native, Timestamp, Value};
 
@@ -101,9 +101,10 @@ impl<'a> ColumnFormatter<'a> {
             units.iter().fold((0, 0), |(bits, all), units| (bits | units, all | units.unsigned_abs()));
         let point = (places.unwrap_or(0), self.format.decimal_mark as u8);
         match (places, bits < 0) {
-            (Some(_), false) if magnitudes < E8 => lines.append_numbers::<false, false>(units, point),
-            (Some(_), true) if magnitudes < E8 => lines.append_numbers::<true, false>(units, point),
-            (Some(_), _) if magnitudes < E8 * E8 => lines.append_numbers::<true, true>(units, point),
+            (Some(_), false) if magnitudes < E4 => lines.append_numbers::<false, 4>(units, point),
+            (Some(_), false) if magnitudes < E8 => lines.append_numbers::<false, 8>(units, point),
+            (Some(_), true) if magnitudes < E8 => lines.append_numbers::<true, 8>(units, point),
+            (Some(_), _) if magnitudes < E8 * E8 => lines.append_numbers::<true, 16>(units, point),
             _ => {
                 let mut value = Vec::with_capacity(2 * Self::ROOM);
                 lines.append(rows, |room, row| {
@@ -175,23 +176,17 @@ impl Lines<'_> {
     #[inline(always)]
     fn append<T>(self, values: impl Iterator<Item = T>, mut put: impl FnMut(&mut Room, T) -> usize) {
         let Self { text, ends, lead, first, validity } = self;
-        let mut write = |end: usize, value| {
-            let room: &mut Room = text[end..].first_chunk_mut().expect("each line has room");
+        for (row, (end, value)) in (first..).zip(ends.iter_mut().zip(values)) {
+            let room: &mut Room = text[*end..].first_chunk_mut().expect("each line has room");
             room[0] = lead;
-            put(room, value)
-        };
-        let lines = ends.iter_mut().zip(values);
-        match validity {
-            None => lines.for_each(|(end, value)| *end += write(*end, value)),
-            Some(valid) => (first..).zip(lines).for_each(|(row, (end, value))| {
-                *end += std::hint::select_unpredictable(valid.get(row), write(*end, value), 1);
-            }),
+            let length = put(room, value);
+            *end += validity.map_or(length, |valid| std::hint::select_unpredictable(valid.get(row), length, 1));
         }
     }
 
     #[inline(never)]
-    fn append_numbers<const SIGNED: bool, const LONG: bool>(self, units: &[i64], (places, mark): (usize, u8)) {
-        let put = put_number::<SIGNED, LONG>;
+    fn append_numbers<const SIGNED: bool, const DIGITS: u32>(self, units: &[i64], (places, mark): (usize, u8)) {
+        let put = put_number::<SIGNED, DIGITS>;
         // The usual scales get code of their own, with constant shifts.
         match places {
             0 => self.append(units.iter(), |room, units| put(room, 1, *units, (0, mark))),

@@ -76,7 +76,7 @@ fn values(type_name: &str, bits: u32, signed: bool, random: &[(i128, u32)]) -> C
 fn table() -> impl Strategy<Value = Vec<Column>> {
     (1..100usize).prop_flat_map(|rows| {
         let random = prop::collection::vec(any::<(i128, u32)>(), rows);
-        let typed = (select(&TYPES[..]), select(vec![4, 15, 26, 30, 53, 63, 127]), any::<bool>(), random)
+        let typed = (select(&TYPES[..]), select(vec![4, 13, 15, 26, 30, 53, 63, 127]), any::<bool>(), random)
             .prop_map(|(type_name, bits, signed, random)| values(type_name, bits, signed, &random));
         let validity = prop::option::of(prop::collection::vec(prop::bool::weighted(0.8), rows));
         let column = (prop_oneof![texts(rows), typed], validity)
