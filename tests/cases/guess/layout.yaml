@@ -150,6 +150,22 @@ expect:
         id: int64
         name: string
 ---
+about: A header wider than most rows is still the header, and the short rows are reported.
+files:
+  in.csv: "id,a,b\n1,5\n2,6\n3,7,8\n"
+args: [guess, in.csv]
+expect:
+  stdout: |
+    # 2 rows cannot be read, the first on line 2: the row has 2 fields, and the header has 3. Mend the file, or set `on_error: redirect`.
+    use: flat-file-source
+    with:
+      path: in.csv
+      delimiter: ","
+      columns:
+        id: int64
+        a: int64
+        b: int64
+---
 about: A last row that was cut short is reported, and not skipped as a trailer.
 files:
   in.csv: "id,qty\n1,5\n2,6\n3"
@@ -267,6 +283,7 @@ files:
 args: [guess, in.csv]
 expect:
   stdout: |
+    # Quotes do not enclose fields in the usual way, so they stay in the values, as do backslashes.
     use: flat-file-source
     with:
       path: in.csv

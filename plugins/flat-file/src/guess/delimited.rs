@@ -81,7 +81,9 @@ fn table_width(outline: &Outline, entries: &[Entry]) -> u32 {
     };
     let rows = &entries[first..=last];
     let matching = rows.iter().filter(|entry| entry.fits(above.fields) || entry.fields - entry.spaced == above.fields);
-    if matching.count() * 10 >= rows.len() { above.fields } else { common }
+    // Some writers leave out the empty fields at a row's end.
+    let cut_short = entries[first..].iter().any(|entry| (common + 1..=above.fields).contains(&entry.filled));
+    if matching.count() * 10 >= rows.len() || cut_short && above.filled == above.fields { above.fields } else { common }
 }
 
 /// How many records stand above the table.

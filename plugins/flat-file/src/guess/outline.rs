@@ -190,7 +190,7 @@ impl<'a> Outline<'a> {
         let common = if [":", "::", " "].contains(&delimiter) { 0.25 } else { 1.0 };
         // Quotes around fields show that the delimiters inside them are text.
         let clean = if self.quoted_fields * 2 >= all { 1.0 } else { clean };
-        table.then(|| fitting as f64 * (0.5 + clean) * common)
+        table.then_some(fitting as f64 * (0.5 + clean) * common)
     }
 }
 

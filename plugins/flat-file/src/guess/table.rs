@@ -107,6 +107,9 @@ impl<'a> Table<'a> {
         } else if renamed {
             notes.add("The header has empty or repeated names, so it is skipped and the columns go by position.");
         }
+        if self.widths.is_empty() && self.quote.is_none() {
+            notes.add("Quotes do not enclose fields in the usual way, so they stay in the values, as do backslashes.");
+        }
         if let Some(column) = self.joined {
             notes.about(
                 &names[column],
