@@ -6,8 +6,8 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
-use wasmtime::Engine;
 use wasmtime::component::Component;
+use wasmtime::{Engine, Module};
 
 use super::explain;
 
@@ -23,7 +23,11 @@ pub(super) fn compile(engine: &Engine, wasm: &[u8]) -> Result<Component, String>
         return Ok(component);
     }
     let component = match wasm.starts_with(MODULE_HEADER) {
-        true => Component::from_binary(engine, &wrap(wasm)?),
+        // The encoder panics on a module that is cut short.
+        true => {
+            Module::validate(engine, wasm).map_err(explain)?;
+            Component::from_binary(engine, &wrap(wasm)?)
+        }
         false => Component::from_binary(engine, wasm),
     }
     .map_err(explain)?;

@@ -82,7 +82,7 @@ fn zip_entries(file: InputFile, path: &str, pattern: Option<&str>) -> Result<Vec
     let mut inputs = Vec::new();
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index).map_err(damaged)?;
-        let name = entry.name().map_err(damaged)?;
+        let name = entry.name();
         let base = name.rsplit(['/', '\\']).next().unwrap_or_default();
         // macOS adds a hidden companion for each file.
         let hidden = base.starts_with('.') && !pattern.is_some_and(|pattern| pattern.starts_with('.'));
