@@ -5,7 +5,8 @@ use penstock_sdk::{Secret, TimeSpan};
 use suppaftp::types::FileType;
 use suppaftp::{FtpError, Mode, RustlsConnector, RustlsFtpStream, Status};
 
-use super::session::{Session, attempt, fault};
+use super::refusal::{NoDataPort, attempt, fault};
+use super::session::Session;
 use crate::server::{Server, one_line, open_socket};
 use crate::tls;
 
@@ -116,18 +117,3 @@ impl Login {
         }))
     }
 }
-
-/// The commonest fault in FTP, which is worth telling from a server that is down.
-#[derive(Debug)]
-pub struct NoDataPort {
-    port: u16,
-    cause: std::io::Error,
-}
-
-impl std::fmt::Display for NoDataPort {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "its data port {} cannot be reached: {}", self.port, self.cause)
-    }
-}
-
-impl std::error::Error for NoDataPort {}

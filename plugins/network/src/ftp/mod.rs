@@ -2,6 +2,7 @@
 
 mod listing;
 mod login;
+mod refusal;
 mod session;
 
 use penstock_sdk::prelude::*;

@@ -1,68 +1,15 @@
 //! The commands of an open FTP session.
 
-use std::fmt;
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
 
 use penstock_sdk::{Error, FileInfo, Host, Result, join_path, split_path};
-use suppaftp::{FtpError, FtpResult, RustlsFtpStream, Status};
+use suppaftp::{FtpError, RustlsFtpStream, Status};
 
 use super::listing;
-use super::login::NoDataPort;
+use super::refusal::{Refusal, attempt, fault};
 use crate::server::{Server, quoted};
 use crate::transfer::{PIECE, Part, receive};
-
-/// A server's no, after which the session can go on.
-pub struct Refusal {
-    code: u32,
-    reply: String,
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.reply)
-    }
-}
-
-impl Refusal {
-    /// The server does not know the command, or does not allow it to anyone.
-    fn is_unsupported(&self) -> bool {
-        matches!(self.code, 500 | 502 | 504)
-    }
-
-    fn into_error(self, server: &Server, action: &str) -> Error {
-        Error::new("ftp.refused", format!("{server} refused to {action}: {self}")).help(match self.code {
-            400..=499 => "the server calls this temporary, so the task's `retry` may get past it",
-            _ => "check that the folder exists, that this user may do that, and that the server has room",
-        })
-    }
-}
-
-/// Parts a server's refusal from a failure of the line. 421 is the server hanging up.
-pub fn attempt<T>(server: &Server, outcome: FtpResult<T>) -> Result<Result<T, Refusal>> {
-    match outcome {
-        Ok(value) => Ok(Ok(value)),
-        Err(FtpError::UnexpectedResponse(response)) => {
-            let reply = quoted(&String::from_utf8_lossy(&response.body));
-            let refusal = Refusal { code: reply.get(..3).and_then(|code| code.parse().ok()).unwrap_or(0), reply };
-            if refusal.code == 421 { Err(refusal.into_error(server, "go on")) } else { Ok(Err(refusal)) }
-        }
-        Err(FtpError::ConnectionError(cause)) if cause.get_ref().is_some_and(|inner| inner.is::<NoDataPort>()) => {
-            Err(Error::new("ftp.data_port", format!("{server} answers, but {cause}"))
-                .help("let the server's range of passive ports through the firewalls between"))
-        }
-        Err(FtpError::ConnectionError(cause)) => Err(server.fault(&cause)),
-        Err(cause) => Err(server.garbled(&cause)),
-    }
-}
-
-/// The error for any failure to do `action`.
-pub fn fault(server: &Server, action: &str, cause: FtpError) -> Error {
-    match attempt::<std::convert::Infallible>(server, Err(cause)) {
-        Ok(Err(refusal)) => refusal.into_error(server, action),
-        Err(error) => error,
-    }
-}
 
 /// A path as a command's argument. Servers trim a leading space, and read `-` and `~` as a shell would.
 fn argument(path: &str) -> String {
@@ -183,18 +130,20 @@ impl Session {
                 let modified = reply.and_then(|reply| listing::moment(String::from_utf8_lossy(&reply.body).get(4..)?));
                 Ok(Some(FileInfo::file(name, size, modified)))
             }
-            Err(refusal) if refusal.is_unsupported() => {
-                let all = self.inside(folder, |session| session.entries(folder))?.unwrap_or_default();
-                Ok(all.into_iter().find(|info| info.name == name))
-            }
             Err(refusal) if refusal.code < 500 => Err(refusal.into_error(&self.server, &format!("look at {path}"))),
+            Err(refusal) if refusal.may_be_forbidden() => {
+                // A folder that cannot be listed either is a drop box, where nothing can be seen.
+                let listed = self.inside(folder, |session| session.entries(folder))?.and_then(|listed| listed);
+                Ok(listed.unwrap_or_default().into_iter().find(|info| info.name == name))
+            }
             Err(_) => Ok(None),
         }
     }
 
     pub fn list(&mut self, path: &str) -> Result<Vec<FileInfo>> {
         let listed = self.inside(path, |session| session.entries(path))?;
-        let mut all = listed.map_err(|refusal| self.explain(refusal, "enter", path))?;
+        let entered = listed.map_err(|refusal| self.explain(refusal, "enter", path))?;
+        let mut all = entered.map_err(|refusal| refusal.into_error(&self.server, &format!("list /{path}")))?;
         for link in all.iter_mut().filter(|info| info.is_link) {
             if let Some(target) = self.probe(&join_path(path, &link.name))? {
                 (link.is_folder, link.size, link.modified) = (target.is_folder, target.size, target.modified);
@@ -204,7 +153,7 @@ impl Session {
     }
 
     /// What is in the working folder, which is at `path`.
-    fn entries(&mut self, path: &str) -> Result<Vec<FileInfo>> {
+    fn entries(&mut self, path: &str) -> Result<Result<Vec<FileInfo>, Refusal>> {
         const LARGEST_LISTING: usize = 256 << 20;
         let too_large = Error::new("ftp.listing", format!("the listing from {} is over 256 MiB", self.server));
         let mut text = Vec::new();
@@ -217,6 +166,7 @@ impl Session {
                 self.has_facts = false;
                 return self.entries(path);
             }
+            Err(refusal) if refusal.code >= 500 => return Ok(Err(refusal)),
             Err(refusal) => return Err(refusal.into_error(&self.server, &format!("list /{path}"))),
             Ok(()) => {}
         }
@@ -229,7 +179,7 @@ impl Session {
             })?;
             all.extend(entry.filter(|info| info.name != "." && info.name != ".."));
         }
-        Ok(all)
+        Ok(Ok(all))
     }
 
     pub fn download(&mut self, path: &str, target: &mut dyn Write) -> Result<()> {
