@@ -1,3 +1,19 @@
 //! Penstock's log providers.
 
-penstock_sdk::export_plugin!();
+mod entry;
+mod file;
+mod json;
+mod otlp;
+#[cfg(unix)]
+mod syslog;
+mod text;
+mod trace;
+mod tracks;
+mod xml;
+
+#[cfg(unix)]
+penstock_sdk::export_plugin!(text::TextLog, json::JsonLog, xml::XmlLog, trace::TraceLog, otlp::OtlpLog, syslog::Syslog);
+
+// A sandbox has no sockets.
+#[cfg(not(unix))]
+penstock_sdk::export_plugin!(text::TextLog, json::JsonLog, xml::XmlLog, trace::TraceLog, otlp::OtlpLog);
