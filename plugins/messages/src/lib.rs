@@ -1,3 +1,8 @@
 //! Penstock's HTTP and mail tasks.
 
-penstock_sdk::export_plugin!();
+mod content;
+mod http;
+mod mail;
+mod property;
+
+penstock_sdk::export_plugin!(http::HttpRequest, http::HttpDownload, mail::SendMail);
