@@ -24,7 +24,8 @@ impl Gpg {
         // The usual count of key derivation takes seconds in a debug build.
         folder.write("home/gpg-agent.conf", "s2k-count 65536\ndisable-scdaemon\n").write(
             "home/gpg.conf",
-            "batch\nyes\ndisable-dirmngr\nno-auto-key-locate\ntrust-model always\npinentry-mode loopback\ns2k-count 65536\n",
+            "batch\nyes\nno-tty\ndisable-dirmngr\nno-auto-key-locate\ntrust-model always\n\
+             pinentry-mode loopback\ns2k-count 65536\n",
         );
         folder.write("plain.csv", (0..3000_u64).map(|id| format!("{id},{}\r\n", id.pow(5))).collect::<String>());
         Self { program: tool("gpg").into(), folder }

@@ -1,5 +1,6 @@
 //! Penstock's SFTP connection.
 
+mod handles;
 mod handshake;
 mod known_hosts;
 mod link;

@@ -12,9 +12,9 @@ use russh_sftp::protocol::{FileAttributes, Packet, StatusCode};
 
 use crate::handshake::{self, Ssh};
 use crate::link::{Fault, Link};
-use crate::login;
 use crate::properties::Properties;
 use crate::trust::Trust;
+use crate::{handles, login};
 
 const POSIX_RENAME: &str = "posix-rename@openssh.com";
 
@@ -200,7 +200,7 @@ async fn start_subsystem(ssh: &Ssh) -> Result<RawSftpSession, Fault> {
             _ => {}
         }
     }
-    let sftp = RawSftpSession::new(channel.into_stream());
+    let sftp = RawSftpSession::new(handles::as_text(channel.into_stream()));
     // The library's limit counts a request's time in the queue, which would cut off a slow transfer.
     sftp.set_timeout(u32::MAX.into());
     Ok(sftp)
