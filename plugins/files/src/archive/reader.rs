@@ -1,7 +1,7 @@
 //! A zip or gzip file, as a list of entries that are safe to write.
 
 use std::collections::{BTreeSet, HashSet};
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use flate2::bufread::MultiGzDecoder;
 use penstock_sdk::InputFile;
@@ -48,14 +48,21 @@ impl Archive {
             return Ok(Self { path, size, files, folders: BTreeSet::new(), format: Format::Gzip(input) });
         }
         let starts_as_zip = input.fill_buf()?.starts_with(b"PK");
-        let zip = ZipArchive::new(input).map_err(|error| match error {
+        let mut zip = ZipArchive::new(input).map_err(|error| match error {
             ZipError::InvalidArchive(_) if !starts_as_zip => {
                 let what = if size == 0 { "empty" } else { "neither a zip nor a gzip file" };
                 Error::new("archive.format", format!("{path} is {what}")).help("check what the sender put there")
             }
             error => zip_error(&path, error),
         })?;
-        let (files, folders) = list(&path, &zip)?;
+        // With its own directory cut off, the one that is found is that of an archive stored inside it.
+        if starts_as_zip && zip.offset() > 0 {
+            return Err(damaged(&path, "its list of files is missing"));
+        }
+        let (files, folders) = list(&path, &mut zip)?;
+        if count_records(host, &path, zip.central_directory_start())? > zip.len() {
+            return Err(refused(&path, "two of its entries have the same name"));
+        }
         Ok(Self { path, size, files, folders, format: Format::Zip(zip) })
     }
 
@@ -96,7 +103,7 @@ impl Archive {
     }
 }
 
-fn list(path: &str, zip: &ZipArchive<BufReader<InputFile>>) -> Result<(Vec<Member>, BTreeSet<String>)> {
+fn list(path: &str, zip: &mut ZipArchive<BufReader<InputFile>>) -> Result<(Vec<Member>, BTreeSet<String>)> {
     let too_many = || {
         Error::new("archive.limit", format!("{path} has more than {MAX_ENTRIES} files and folders"))
             .help("ask the sender to divide it")
@@ -104,15 +111,12 @@ fn list(path: &str, zip: &ZipArchive<BufReader<InputFile>>) -> Result<(Vec<Membe
     if zip.len() > MAX_ENTRIES {
         return Err(too_many());
     }
-    if zip.has_duplicate_names() {
-        return Err(refused(path, "two of its entries have the same name"));
-    }
     let (mut files, mut folders) = (Vec::new(), BTreeSet::new());
     for index in 0..zip.len() {
-        let entry = zip.by_index_data(index).map_err(|error| zip_error(path, error))?;
-        let written = entry.name().map_err(|error| zip_error(path, error))?;
-        let refuse = |why| refused(path, &format!("an entry {why}")).value(&written);
-        let name = enclosed(&written).map_err(refuse)?;
+        let entry = zip.by_index_raw(index).map_err(|error| zip_error(path, error))?;
+        let written = entry.name();
+        let refuse = |why| refused(path, &format!("an entry {why}")).value(written);
+        let name = enclosed(written).map_err(refuse)?;
         folders.extend(folders_above(&name).map(str::to_owned));
         match (entry.is_dir(), name.is_empty()) {
             _ if entry.is_symlink() => return Err(refuse("is a link")),
@@ -130,6 +134,20 @@ fn list(path: &str, zip: &ZipArchive<BufReader<InputFile>>) -> Result<(Vec<Membe
         return Err(refused(path, "two of its entries have the same name").value(&clash.name));
     }
     Ok((files, folders))
+}
+
+/// The entries in the central directory. Of several with one name, the zip reader shows only the last.
+fn count_records(host: &Host, path: &str, start: u64) -> Result<usize> {
+    let mut input = BufReader::with_capacity(BUFFER_BYTES, host.open_file(path)?);
+    input.seek(SeekFrom::Start(start))?;
+    let (mut count, mut record) = (0, [0; 46]);
+    while input.read_exact(&mut record).is_ok() && record.starts_with(b"PK\x01\x02") {
+        // The name, the extra field and the comment follow.
+        let lengths = [28, 30, 32].map(|at| i64::from(u16::from_le_bytes([record[at], record[at + 1]])));
+        input.seek_relative(lengths.iter().sum())?;
+        count += 1;
+    }
+    Ok(count)
 }
 
 /// As `gunzip` does, this ignores the name inside the file.
