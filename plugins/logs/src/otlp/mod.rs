@@ -4,6 +4,7 @@ mod encoding;
 mod exporter;
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use penstock_sdk::prelude::*;
 use penstock_sdk::{ConnectionName, LogEntry};
@@ -11,6 +12,10 @@ use penstock_sdk::{ConnectionName, LogEntry};
 use self::encoding::{LogRecord, Span};
 use self::exporter::{Exporter, Signal};
 use crate::entry::{ENDED, MOST_OPEN_SPANS, STARTED, cut, message};
+
+/// The pause after a small batch, in which the host gathers a larger one.
+const LINGER: Duration = Duration::from_millis(20);
+const SMALL_BATCH: usize = 512;
 
 #[properties]
 pub struct Properties {
@@ -23,6 +28,7 @@ pub struct Properties {
 }
 
 pub struct OtlpLog {
+    host: Host,
     traces: Option<Exporter>,
     logs: Option<Exporter>,
     trace_id: String,
@@ -51,6 +57,7 @@ impl LogProvider for OtlpLog {
         let exporter =
             |signal| signals.contains(&signal).then(|| Exporter::new(plan.host(), &connection, signal, service));
         Ok(Self {
+            host: plan.host().clone(),
             traces: exporter(Signal::Traces).transpose()?,
             logs: exporter(Signal::Logs).transpose()?,
             trace_id: String::new(),
@@ -64,8 +71,7 @@ impl LogProvider for OtlpLog {
         Ok(())
     }
 
-    /// Nothing waits for a later call, which a long task would put off. Entries that come during a request
-    /// make the next batch.
+    /// Nothing waits for a later call, which a long task would put off.
     fn write_log(&mut self, entries: Vec<LogEntry>) -> Result<()> {
         for entry in &entries {
             if !self.trace(entry)?
@@ -74,7 +80,8 @@ impl LogProvider for OtlpLog {
                 logs.add(&LogRecord::new(&self.trace_id, entry))?;
             }
         }
-        self.traces.iter_mut().chain(&mut self.logs).try_for_each(Exporter::flush)
+        self.traces.iter_mut().chain(&mut self.logs).try_for_each(Exporter::flush)?;
+        if entries.len() < SMALL_BATCH { self.host.sleep(LINGER) } else { Ok(()) }
     }
 }
 
