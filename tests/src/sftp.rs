@@ -158,7 +158,8 @@ fn a_source_reads_the_files_of_a_pattern() {
     std::os::unix::fs::symlink("c.txt", site.folder.path("far/in/link.csv")).unwrap();
     site.run(LOGIN, &copy_rows("far://in/*.csv", "path: out.csv")).expect(0, &[]);
     assert_eq!(site.folder.read("out.csv"), "id\n1\n2\n9\n");
-    site.run(LOGIN, &copy_rows("far://in/none.csv", "path: out.csv")).expect(5, &["none.csv", "does not exist"]);
+    site.run(LOGIN, &copy_rows("far://in/none.csv", "path: out.csv"))
+        .expect(1, &["file.not_found", "far://in/none.csv"]);
 }
 
 #[test]
