@@ -16,6 +16,16 @@ const MAX_ENTRIES: usize = 1_000_000;
 /// Each entry is a seek, which empties the buffer, so a large one would slow an archive of small files.
 const BUFFER_BYTES: usize = 32 << 10;
 
+/// How to read names that a zip file does not mark as UTF-8. Many Unix tools write UTF-8 and no mark.
+#[properties]
+#[derive(Clone, Copy, Default)]
+pub enum NameEncoding {
+    #[default]
+    #[serde(rename = "utf-8")]
+    Utf8,
+    Cp437,
+}
+
 pub struct Archive {
     pub path: String,
     pub size: u64,
@@ -40,7 +50,7 @@ enum Format {
 }
 
 impl Archive {
-    pub fn open(host: &Host, file: &Picked) -> Result<Self> {
+    pub fn open(host: &Host, file: &Picked, encoding: NameEncoding) -> Result<Self> {
         let mut input = BufReader::with_capacity(BUFFER_BYTES, host.open_file(&file.path)?);
         let (path, size) = (file.path.clone(), input.get_ref().size().unwrap_or(0));
         if input.fill_buf()?.starts_with(&[0x1F, 0x8B]) {
@@ -59,7 +69,7 @@ impl Archive {
         if starts_as_zip && zip.offset() > 0 {
             return Err(damaged(&path, "its list of files is missing"));
         }
-        let (files, folders) = list(&path, &mut zip)?;
+        let (files, folders) = list(&path, &mut zip, encoding)?;
         if count_records(host, &path, zip.central_directory_start())? > zip.len() {
             return Err(refused(&path, "two of its entries have the same name"));
         }
@@ -103,7 +113,11 @@ impl Archive {
     }
 }
 
-fn list(path: &str, zip: &mut ZipArchive<BufReader<InputFile>>) -> Result<(Vec<Member>, BTreeSet<String>)> {
+fn list(
+    path: &str,
+    zip: &mut ZipArchive<BufReader<InputFile>>,
+    encoding: NameEncoding,
+) -> Result<(Vec<Member>, BTreeSet<String>)> {
     let too_many = || {
         Error::new("archive.limit", format!("{path} has more than {MAX_ENTRIES} files and folders"))
             .help("ask the sender to divide it")
@@ -114,7 +128,14 @@ fn list(path: &str, zip: &mut ZipArchive<BufReader<InputFile>>) -> Result<(Vec<M
     let (mut files, mut folders) = (Vec::new(), BTreeSet::new());
     for index in 0..zip.len() {
         let entry = zip.by_index_raw(index).map_err(|error| zip_error(path, error))?;
-        let written = entry.name();
+        let written = match encoding {
+            NameEncoding::Cp437 => entry.name(),
+            NameEncoding::Utf8 => str::from_utf8(entry.name_raw()).map_err(|_| {
+                Error::new("archive.format", format!("{path} has a name that is not UTF-8"))
+                    .value(entry.name())
+                    .help("for an archive made by Windows, set `name_encoding: cp437`")
+            })?,
+        };
         let refuse = |why| refused(path, &format!("an entry {why}")).value(written);
         let name = enclosed(written).map_err(refuse)?;
         folders.extend(folders_above(&name).map(str::to_owned));

@@ -5,7 +5,7 @@ use std::io::Write;
 use penstock_sdk::prelude::*;
 use penstock_sdk::{FileInfo, Publish, Secret, join_path};
 
-use super::reader::{Archive, Member};
+use super::reader::{Archive, Member, NameEncoding};
 use crate::count::Count;
 use crate::place::require_path;
 use crate::selection::Search;
@@ -25,6 +25,8 @@ pub struct Unzip {
     to: FilePath,
     /// For a zip file with the traditional encryption.
     password: Option<Secret>,
+    /// The encoding of names that a zip file does not mark as UTF-8. By default, `utf-8`.
+    name_encoding: Option<NameEncoding>,
     /// What to do when a file exists. By default, fail.
     if_exists: Option<IfExists>,
     /// Whether finding no archive is a failure. By default it is for a plain name, and not for a wildcard.
@@ -54,7 +56,7 @@ impl Task for Unzip {
         let archives = search.expect(host, self.fail_if_none)?.map(|found| found.files(host)).transpose()?;
         let (mut unpacked, mut buffer) = (0, vec![0; PIECE_BYTES]);
         for file in archives.iter().flatten() {
-            let mut archive = Archive::open(host, file)?;
+            let mut archive = Archive::open(host, file, self.name_encoding.unwrap_or_default())?;
             let members = self.members_to_write(host, &archive)?;
             self.rehearse(host, &mut archive, &members, &mut buffer)?;
             self.write(host, &mut archive, &members, &mut buffer)?;
