@@ -153,6 +153,8 @@ pub trait ShortForm {
 }
 
 /// A `T` that was written in full or in its [`ShortForm`].
+#[derive(serde::Serialize)]
+#[serde(transparent)]
 pub struct Shortened<T>(pub T);
 
 impl<T: ShortForm + JsonSchema> JsonSchema for Shortened<T> {

@@ -1,7 +1,6 @@
 //! The `System::` variables, which are worked out when they are read.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use penstock_columns::{Column, DataType, Timestamp, Value};
 use sha2::{Digest, Sha256};
@@ -45,13 +44,12 @@ impl Identity {
 pub(crate) struct Place {
     pub identity: Arc<Identity>,
     pub task: Arc<TaskSpec>,
-    pub started: Instant,
     pub started_at: jiff::Timestamp,
 }
 
 impl Place {
     pub fn now(identity: &Arc<Identity>, task: &Arc<TaskSpec>) -> Self {
-        Self { identity: identity.clone(), task: task.clone(), started: Instant::now(), started_at: jiff::Timestamp::now() }
+        Self { identity: identity.clone(), task: task.clone(), started_at: jiff::Timestamp::now() }
     }
 }
 

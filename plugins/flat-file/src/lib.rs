@@ -1,5 +1,6 @@
 //! Delimited and fixed-width text files.
 
+mod connection;
 mod destination;
 mod encoding;
 mod guess;
@@ -7,4 +8,4 @@ mod options;
 mod read;
 mod source;
 
-penstock_sdk::export_plugin!(source::FlatFileSource, destination::FlatFileDestination);
+penstock_sdk::export_plugin!(source::FlatFileSource, destination::FlatFileDestination, connection::FlatFileConnection);

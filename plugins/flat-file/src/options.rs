@@ -5,7 +5,7 @@ use penstock_sdk::{Error, Result, properties};
 
 /// How a line is divided into fields.
 #[properties]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub enum Layout {
     /// A delimiter stands between fields.
     #[default]
@@ -18,7 +18,7 @@ pub enum Layout {
 
 /// How a file is packed.
 #[properties]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub enum Compression {
     None,
     Gzip,

@@ -16,7 +16,7 @@ use crate::ipc::{Reader, Selection, VERSION, VERSION_KEY, changed};
 #[properties]
 pub struct Properties {
     /// The file to write.
-    path: String,
+    path: FilePath,
     /// The columns to write: a list, or a map from a new name to the column. All of them by default.
     columns: Option<ColumnList>,
     /// What to do when the file exists. `append` needs it to have the same columns.
@@ -74,7 +74,7 @@ impl Destination for RawFileDestination {
         if cfg!(target_family = "wasm") && properties.compression == Compression::Zstd {
             plan.report(invalid("compression", "the WebAssembly build does not write zstd").help("use lz4"));
         }
-        if properties.path == "-" && properties.if_exists == IfExists::Append {
+        if &*properties.path == "-" && properties.if_exists == IfExists::Append {
             plan.report(invalid("if_exists", "standard output cannot be appended to"));
         }
         let (mut fields, mut columns) = (Vec::<Field>::new(), Vec::new());
@@ -96,7 +96,7 @@ impl Destination for RawFileDestination {
     /// the old rows and then the new ones to a file that replaces the old.
     fn pre_execute(&mut self, host: &Host) -> Result<()> {
         let Properties { path, if_exists, keep_on_failure, .. } = &self.properties;
-        let mut old = self.open_old(host).map_err(|error| error.file(path))?;
+        let mut old = self.open_old(host).map_err(|error| error.file(path.to_string()))?;
         self.old_size = self.current_size(host)?;
         if let (Some(old), true) = (&mut old, keep_on_failure) {
             // The new file would be kept after a failure, so damage must be found before it exists.
@@ -104,7 +104,7 @@ impl Destination for RawFileDestination {
         }
         let if_exists = if *if_exists == IfExists::Append { IfExists::Replace } else { *if_exists };
         let mut writing =
-            Writing { encoder: self.encoder()?, file: host.create_file(path, if_exists, *keep_on_failure)? };
+            Writing { encoder: self.encoder()?, file: host.create_file(path, if_exists, penstock_sdk::Publish::keeping(*keep_on_failure))? };
         if let Some(old) = &mut old {
             self.each_old_buffer(old, |columns| writing.write(columns.iter()))?;
         }
@@ -120,7 +120,7 @@ impl Destination for RawFileDestination {
     fn prepare(&mut self, host: &Host) -> Result<()> {
         self.writing.take().map_or(Ok(()), Writing::finish)?;
         if self.current_size(host)? != self.old_size {
-            return Err(changed().file(&self.properties.path));
+            return Err(changed().file(&*self.properties.path));
         }
         Ok(())
     }
@@ -198,7 +198,7 @@ impl RawFileDestination {
                 visit(&selections.iter().map(column).collect::<Result<Vec<_>>>()?)
             })
         };
-        (0..batches).try_for_each(|batch| copy(batch).map_err(|error: Error| error.file(&self.properties.path)))
+        (0..batches).try_for_each(|batch| copy(batch).map_err(|error: Error| error.file(&*self.properties.path)))
     }
 }
 

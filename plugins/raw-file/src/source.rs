@@ -12,7 +12,7 @@ use crate::ipc::{Format, Reader, Selection, changed};
 #[properties]
 pub struct Properties {
     /// The file, or a pattern such as `stage/*.arrow` for several, which are read in name order.
-    path: String,
+    path: FilePath,
     /// The columns to read and their types. Without it they are all of the file's, so the nodes that
     /// follow are checked only once the file exists.
     columns: Option<Map<TypeName>>,
@@ -78,7 +78,7 @@ impl Source for RawFileSource {
             }
         }
         Ok(Self {
-            pattern: path,
+            pattern: path.to_string(),
             output: plan.produces("output", &fields),
             fields,
             is_declared: columns.is_some(),

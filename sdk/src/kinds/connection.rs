@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use penstock_contract::{self as contract, Call, Envelope, Kind, Reply};
 
 use super::adapter::{Adapter, Context};
-use crate::{Answer, ComponentInfo, Error, FileInfo, Host, InputFile, Message, OutputFile, Plan, Result};
+use crate::{Answer, ComponentInfo, Error, FileInfo, InputFile, Message, OutputFile, Plan, Result};
 
 /// A way to a server, and the only holder of its password. `validate` says what it offers: [files
 /// elsewhere](Plan::offers_files), [a folder](Plan::offers_folder), [a protocol](Plan::offers_protocol).

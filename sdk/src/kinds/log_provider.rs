@@ -4,7 +4,7 @@ use penstock_columns::Timestamp;
 use penstock_contract::{self as contract, Call, Kind, Reply};
 
 use super::adapter::{Adapter, Context};
-use crate::{ComponentInfo, Host, Plan, Result};
+use crate::{ComponentInfo, Plan, Result};
 
 /// One event. The optional fields are there if the container that logs it chose them.
 #[derive(Clone, Debug)]

@@ -53,7 +53,7 @@ impl Destination for FlatFileDestination {
     fn pre_execute(&mut self, host: &Host) -> Result<()> {
         let (settings, header) = (&self.settings, self.header.as_deref());
         let file = host
-            .create_file(&settings.path, settings.if_exists, settings.keep_on_failure)
+            .create_file(&settings.path, settings.if_exists, penstock_sdk::Publish::keeping(settings.keep_on_failure))
             .map_err(|error| error.property(["path"]))?;
         let lacks = match file.existing_size() {
             0 => Lacks::NEW_FILE,

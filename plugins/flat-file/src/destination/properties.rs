@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use penstock_sdk::IfExists;
+use penstock_sdk::{ConnectionName, IfExists, Shortened};
 use penstock_sdk::columns::text::TextFormat;
 use penstock_sdk::prelude::*;
 
 use super::charset::Charset;
+use crate::connection::{SharedLayout, inherit, missing};
 use crate::encoding::Encoding;
 use crate::options::{self, Compression, Layout, invalid};
 
@@ -15,8 +16,10 @@ const WIDEST_LINE: usize = 65_536;
 
 #[properties]
 pub struct Properties {
+    /// A `flat-file` connection, which gives the path, columns and layout that are not given here.
+    connection: Option<ConnectionName>,
     /// The file to write. `-` is standard output.
-    path: String,
+    path: Option<FilePath>,
     /// The columns to write, in order: a list, or a map from each name in the file to an input column or to
     /// `{from, format, width}`. All of them by default.
     columns: Option<Columns>,
@@ -132,20 +135,29 @@ pub struct FileColumn {
 
 impl Properties {
     /// The settings, of the columns that are sound. Other mistakes are reported to `plan`.
-    pub fn check(self, plan: &mut Plan) -> Result<Settings> {
+    pub fn check(mut self, plan: &mut Plan) -> Result<Settings> {
+        if let Some(name) = &self.connection {
+            let shared = SharedLayout::of(name, plan)?;
+            inherit!(self, shared);
+            let column = |(name, Shortened(column)): (String, Shortened<crate::source::ColumnDetails>)| {
+                (name, ColumnProperty::Detailed(ColumnDetails { from: None, format: column.format, width: column.width }))
+            };
+            self.columns.get_or_insert_with(|| Columns::Map(shared.columns.into_iter().map(column).collect()));
+        }
+        let path = self.path.as_deref().ok_or_else(|| missing("path"))?.to_owned();
         let delimited = self.layout == Layout::Delimited;
         let marks = plan.check(options::marks(self.decimal_mark.as_deref(), self.thousands_mark.as_deref()));
         let quote = plan.check(options::quote(self.quote.as_deref())).unwrap_or(Some(b'"')).filter(|_| delimited);
         let delimiter = delimited.then(|| options::delimiter(self.delimiter.as_deref().unwrap_or(","), quote));
         let delimiter = delimiter.and_then(|delimiter| plan.check(delimiter)).unwrap_or_default();
-        let compression = self.compression.unwrap_or_else(|| Compression::of(&self.path));
+        let compression = self.compression.unwrap_or_else(|| Compression::of(&path));
         let columns = self.columns(&marks.unwrap_or_default(), plan);
         self.misplaced(quote, &delimiter, compression).for_each(|problem| plan.report(problem));
         let encoding = Encoding::new(self.encoding.as_deref())?;
         let charset = Charset::new(&encoding)?;
         self.unencodable(&charset, &encoding.name).for_each(|problem| plan.report(problem));
         Ok(Settings {
-            path: self.path,
+            path,
             columns,
             layout: self.layout,
             delimiter,

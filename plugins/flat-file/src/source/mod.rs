@@ -17,6 +17,7 @@ use penstock_sdk::prelude::*;
 use penstock_sdk::{Extent, Guess, InputFile, Range};
 
 use self::cut::Cutter;
+pub use self::properties::ColumnDetails;
 use self::properties::{Properties, Settings};
 use self::rows::{RowReader, Scratch};
 use self::shape::Shape;
@@ -64,7 +65,7 @@ impl Source for FlatFileSource {
     }
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {
-        let settings = properties.check().map_err(|mut problems| {
+        let settings = properties.with_connection(plan)?.check().map_err(|mut problems| {
             let last = problems.swap_remove(problems.len() - 1);
             problems.into_iter().for_each(|problem| plan.report(problem));
             last

@@ -2,7 +2,9 @@
 
 use penstock_sdk::columns::text::TextFormat;
 use penstock_sdk::prelude::*;
+use penstock_sdk::{ConnectionName, ShortForm, Shortened};
 
+use crate::connection::{SharedLayout, inherit, missing};
 use crate::encoding::Encoding;
 use crate::options::{self, Compression, Layout, invalid};
 use crate::read::MAX_RECORD_BYTES;
@@ -13,12 +15,15 @@ const LARGEST_RECORD_LIMIT: usize = 128 << 20;
 
 #[properties]
 pub struct Properties {
+    /// A `flat-file` connection, which gives the path, columns and layout that are not given here.
+    connection: Option<ConnectionName>,
     /// The file to read. A pattern such as `in/*.csv` reads every match in name order, each with its own
     /// header. `-` is standard input.
-    path: String,
+    path: Option<FilePath>,
     /// Each column's name and type, or `{type, format, width}`. With a header they are found by name, in
     /// any order and letter case, and the file's other columns are skipped. Without one they go by position.
-    columns: Map<ColumnProperty>,
+    #[serde(default)]
+    columns: Map<Shortened<ColumnDetails>>,
     /// `delimited` (the default), `fixed_width` or `ragged_right`.
     #[serde(default)]
     layout: Layout,
@@ -72,22 +77,24 @@ pub struct Properties {
 }
 
 #[properties]
-#[serde(untagged)]
-enum ColumnProperty {
-    Type(#[schemars(with = "TypeName")] String),
-    Detailed(ColumnDetails),
-}
-
-#[properties]
-struct ColumnDetails {
+#[derive(serde::Serialize)]
+pub struct ColumnDetails {
     /// The column's type.
     #[serde(rename = "type")]
     #[schemars(with = "TypeName")]
     data_type: String,
     /// For dates and times a pattern such as `%d/%m/%Y`; for `bool` the two words, as in `Y/N`.
-    format: Option<String>,
+    pub format: Option<String>,
     /// For `fixed_width` and `ragged_right`: how many characters the column takes.
-    width: Option<u32>,
+    pub width: Option<u32>,
+}
+
+impl ShortForm for ColumnDetails {
+    type Text = TypeName;
+
+    fn from_text(TypeName(data_type): TypeName) -> Self {
+        Self { data_type: data_type.to_string(), format: None, width: None }
+    }
 }
 
 #[properties]
@@ -121,6 +128,18 @@ pub struct Settings {
 }
 
 impl Properties {
+    pub fn with_connection(mut self, plan: &Plan) -> Result<Self> {
+        if let Some(name) = &self.connection {
+            let shared = SharedLayout::of(name, plan)?;
+            inherit!(self, shared);
+            (self.skip_rows, self.trailer_rows) = (self.skip_rows.or(shared.skip_rows), self.trailer_rows.or(shared.trailer_rows));
+            if self.columns.is_empty() {
+                self.columns = shared.columns;
+            }
+        }
+        if self.path.is_none() { Err(missing("path")) } else { Ok(self) }
+    }
+
     /// The settings, or every mistake.
     pub fn check(self) -> Result<Settings, Vec<Error>> {
         fn keep<T>(result: Result<T>, problems: &mut Vec<Error>) -> Option<T> {
@@ -134,7 +153,7 @@ impl Properties {
             self.delimiter.as_ref().and_then(|written| keep(options::delimiter(written, quote), &mut problems));
         let encoding = keep(Encoding::new(self.encoding.as_deref()), &mut problems);
         let (mut columns, mut widths) = (Vec::new(), Vec::new());
-        for (index, (name, column)) in self.columns.iter().enumerate() {
+        for (index, (name, Shortened(column))) in self.columns.iter().enumerate() {
             columns.extend(keep(column.typed(name, &marks), &mut problems));
             widths.extend(
                 keep(column.width(name, self.layout, index + 1 == self.columns.len()), &mut problems).flatten(),
@@ -150,7 +169,7 @@ impl Properties {
         };
         let record_chars = widths.iter().fold(0usize, |sum, width| sum.saturating_add(*width));
         Ok(Settings {
-            path: self.path,
+            path: self.path.as_deref().unwrap_or_default().into(),
             columns,
             layout: self.layout,
             record_chars: (self.line_ends == Some(false)).then_some(record_chars),
@@ -207,14 +226,10 @@ impl Properties {
     }
 }
 
-impl ColumnProperty {
+impl ColumnDetails {
     fn typed(&self, name: &str, marks: &TextFormat) -> Result<(Field, TextFormat)> {
-        let (type_name, format) = match self {
-            Self::Type(type_name) => (type_name, None),
-            Self::Detailed(details) => (&details.data_type, details.format.as_ref()),
-        };
-        let data_type = type_name.parse().map_err(|reason: String| invalid(["columns", name], reason))?;
-        let format = format
+        let data_type = self.data_type.parse().map_err(|reason: String| invalid(["columns", name], reason))?;
+        let format = (self.format.as_ref())
             .map_or_else(|| Ok(marks.clone()), |format| marks.clone().with_format(data_type, format))
             .and_then(|format| format.check_reads(data_type).map(|()| format))
             .map_err(|reason| invalid(["columns", name, "format"], reason))?;
@@ -223,8 +238,7 @@ impl ColumnProperty {
 
     /// `None` for a delimited file.
     fn width(&self, name: &str, layout: Layout, last: bool) -> Result<Option<usize>> {
-        let width = if let Self::Detailed(details) = self { details.width } else { None };
-        match (layout, width) {
+        match (layout, self.width) {
             (Layout::Delimited, None) => Ok(None),
             (Layout::Delimited, Some(_)) => Err(invalid(
                 ["columns", name, "width"],
