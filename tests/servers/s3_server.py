@@ -83,7 +83,7 @@ def serve(request):
         return Response(f"<Error>{detail}</Error>", refused[0])
     cut = "cut" in request.path and query.get("partNumber") != "1"
     if cut and request.method == "PUT":
-        request.stream.read(request.content_length // 2)
+        request.stream.read((request.content_length + 1) // 2)
         request.environ["werkzeug.socket"].shutdown(2)
         return Response(status=500)
     # Without its signature, moto would take the request for an anonymous one.

@@ -74,7 +74,9 @@ pub fn fault(server: &Server, cause: &rustls::Error) -> Error {
         rustls::Error::InvalidCertificate(why) => {
             untrusted(&why.to_string(), "check this machine's clock, or ask the server's owner for a new certificate")
         }
-        rustls::Error::InvalidMessage(_) => failed("check that this port speaks TLS from the first byte"),
+        rustls::Error::InvalidMessage(_) => failed(
+            "check whether this port speaks TLS from the first byte; if that is as set, look in the server's log",
+        ),
         _ => failed("the server must offer TLS 1.2 or 1.3; check too whether it wants a client certificate"),
     }
 }

@@ -35,6 +35,9 @@ fn files_are_read_written_and_moved() {
     assert_eq!(site.far.read("files/done/e.csv"), "id\n5\n");
     assert!(!site.far.path("files/in/e.csv").exists());
 
+    site.load(&connection, "far://in/a.csv?sig=a%2F+b", "signed.csv", "replace").expect(0, &[]);
+    assert_eq!(requests(&site).last().unwrap()["target"], "/in/a.csv?sig=a%2F+b");
+
     site.carries_bytes(&connection, 2_000_000);
     site.copy(&connection, "far://none.csv", "none.csv").expect(1, &["none.csv", "does not exist"]);
     site.load(&connection, "far://in/*.csv", "all.csv", "replace").expect(1, &["HTTP cannot list a folder"]);

@@ -171,7 +171,7 @@ impl Connection for Http {
     }
 
     fn list_folder(&mut self, _: &str) -> Result<Vec<FileInfo>> {
-        Err(Error::new("connection.unsupported", "HTTP cannot list a folder").help("name each file, with no wildcard"))
+        Err(Error::new("connection.unsupported", "HTTP cannot list a folder").help("name each file, with no wildcard; a path with a `?query` is taken for a pattern if the server has no such file"))
     }
 
     fn download(&mut self, path: &str, target: &mut OutputFile) -> Result<()> {

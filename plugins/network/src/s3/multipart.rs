@@ -1,7 +1,11 @@
 //! Uploads a large file in parts, which the store joins in one step.
 
+use std::time::Duration;
+
 use penstock_sdk::Result;
 use rusty_s3::actions::{CompleteMultipartUploadResponse, CreateMultipartUpload};
+use rusty_s3::{Bucket, Credentials, Map, Method, S3Action};
+use url::Url;
 
 use super::S3;
 use super::store::{document, refusal};
@@ -14,7 +18,7 @@ const MOST_PARTS: u64 = 10_000;
 impl S3 {
     pub(super) fn upload_in_parts(&mut self, whole: Part, path: &str) -> Result<()> {
         let key = self.key(path)?;
-        let create = self.bucket.create_multipart_upload(self.credentials.as_ref(), &key);
+        let create = Begin::new(&self.bucket, self.credentials.as_ref(), &key);
         let (server, text) = document(self.store.demand(&create, Body::NONE, "store", path)?)?;
         let upload = CreateMultipartUpload::parse_response(&text).map_err(|cause| server.garbled(&cause))?;
         let sent = self.send_parts(whole, path, upload.upload_id());
@@ -47,5 +51,46 @@ impl S3 {
             Ok(_) => Ok(()),
             Err(_) => Err(refusal(&server, &text, "it did not confirm the upload", "store", path)),
         }
+    }
+}
+
+/// CreateMultipartUpload. The library's own asks for `uploads=1`, where some stores take only an empty value.
+struct Begin<'a> {
+    bucket: &'a Bucket,
+    credentials: Option<&'a Credentials>,
+    key: &'a str,
+    query: Map<'a>,
+    headers: Map<'a>,
+}
+
+impl<'a> Begin<'a> {
+    fn new(bucket: &'a Bucket, credentials: Option<&'a Credentials>, key: &'a str) -> Self {
+        let mut query = Map::new();
+        query.insert("uploads", "");
+        Self { bucket, credentials, key, query, headers: Map::new() }
+    }
+}
+
+impl<'a> S3Action<'a> for Begin<'a> {
+    const METHOD: Method = Method::Post;
+
+    fn query_mut(&mut self) -> &mut Map<'a> {
+        &mut self.query
+    }
+
+    fn headers_mut(&mut self) -> &mut Map<'a> {
+        &mut self.headers
+    }
+
+    fn sign_with_time(&self, lasting: Duration, now: &jiff::Timestamp) -> Url {
+        let mut url = self.bucket.object_url(self.key);
+        let Some(keys) = self.credentials else {
+            url.query_pairs_mut().extend_pairs(self.query.iter());
+            return url;
+        };
+        let (region, seconds) = (self.bucket.region(), lasting.as_secs());
+        let (query, headers) = (self.query.iter(), self.headers.iter());
+        let (key, secret, token) = (keys.key(), keys.secret(), keys.token());
+        rusty_s3::signing::sign(now, Self::METHOD, url, key, secret, token, region, seconds, query, headers)
     }
 }
