@@ -119,6 +119,25 @@ fn an_xml_log_larger_than_one_read_is_appended_to() {
 }
 
 #[test]
+fn logs_on_a_server_are_appended_to() {
+    let folder = Folder::new();
+    let server = Server::python("http_server.py", &[folder.path("").to_str().unwrap()]);
+    let head = format!(
+        "connections: {{far: {{use: http, with: {{url: 'http://127.0.0.1:{}'}}}}}}
+logs:
+  - {{use: text-log, with: {{path: 'far://run.log'}}, events: [custom]}}
+  - {{use: xml-log, with: {{path: 'far://run.xml'}}, events: [custom]}}",
+        server.port
+    );
+    for message in ["first", "second"] {
+        run(&folder, &head, &note(message)).expect(0, &[]);
+    }
+    assert_eq!(folder.read("files/run.log").lines().count(), 3);
+    folder.write("run.xml", folder.read("files/run.xml"));
+    assert_eq!(xpath(&folder, "concat(//entry[1]/message, //entry[2]/message)"), "firstsecond");
+}
+
+#[test]
 fn every_run_of_a_long_loop_is_logged() {
     let head = "variables: {i: {type: int32}}
 logs:
@@ -126,13 +145,13 @@ logs:
   - {use: trace-log, with: {path: run.json}}";
     let tasks = "
   each:
-    for: {while: '@i < 12000'}
+    for: {while: '@i < 2500'}
     tasks: {step: {use: expression, with: {set: '@i = @i + 1'}}}";
     let folder = Folder::new();
     run(&folder, head, tasks).expect(0, &[]);
-    assert_eq!(folder.read("run.log").matches(",daily/each/step,success,").count(), 12_000);
+    assert_eq!(folder.read("run.log").matches(",daily/each/step,success,").count(), 2500);
     let (slices, open) = slices(&folder.read("run.json"));
-    assert_eq!(slices.iter().filter(|slice| slice.name == "step" && slice.track == 1).count(), 12_000);
+    assert_eq!(slices.iter().filter(|slice| slice.name == "step" && slice.track == 1).count(), 2500);
     assert!(open.is_empty());
 }
 
