@@ -128,6 +128,9 @@ fn unzip_and_gzip_read_what_the_zip_task_writes() {
     program(&folder, "unzip", &["in/all.zip", "-d", "out"]);
     assert!(folder.read("out/in/table.csv") == table() && folder.path("out/in/bare").is_dir());
 
+    run(folder.write("small/a", ""), "zip", "from: small, to: small.zip").expect(0, &[]);
+    program(&folder, "unzip", &["-t", "small.zip"]);
+
     run(&folder, "zip", "from: in/table.csv, to: table.gz").expect(0, &[]);
     assert!(program(&folder, "gzip", &["-dc", "table.gz"]) == table());
 }

@@ -102,16 +102,18 @@ fn write_gzip(host: &Host, file: &Picked, sink: &mut Sink) -> Result<()> {
 fn write_zip(host: &Host, files: &[Picked], folders: &[String], sink: &mut Sink) -> Result<()> {
     let mut archive = ZipWriter::new_stream(sink);
     let now = host.now()?;
-    let options = |time| SimpleFileOptions::default().last_modified_time(dos_time(time).unwrap_or_default());
+    let deflated = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated);
+    let options = |time| deflated.last_modified_time(dos_time(time).unwrap_or_default());
     for folder in folders {
-        archive.add_directory(folder.as_str(), options(now))?;
+        // In a stream, `add_directory` announces a data descriptor and writes none, which `unzip` refuses.
+        archive.start_file(format!("{folder}/"), options(now).unix_permissions(0o755))?;
     }
     for (done, file) in files.iter().enumerate() {
         host.progress(&file.path, done as u64, Some(files.len() as u64));
         host.go_on()?;
         let mut input = open(host, &file.path)?;
         let is_large = input.get_ref().size().is_none_or(|size| size >= ZIP64_FROM_BYTES);
-        let options = options(file.info.modified.unwrap_or(now)).compression_method(CompressionMethod::Deflated);
+        let options = options(file.info.modified.unwrap_or(now));
         archive.start_file(&file.relative, options.large_file(is_large))?;
         each_piece(&mut input, |piece| {
             archive.write_all(piece)?;
