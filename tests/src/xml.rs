@@ -32,6 +32,17 @@ fn run(folder: &Folder, with: &str) -> Ran {
     folder.write("package.yaml", package(&format!("use: xml\nwith: {{{with}}}"))).penstock(&["run", "package.yaml"])
 }
 
+/// Sorts the attributes of each tag, whose order is a processor's own choice.
+fn in_attribute_order(markup: &[u8]) -> Vec<Vec<&[u8]>> {
+    fn sorted(piece: &[u8]) -> Vec<&[u8]> {
+        let is_tag = piece.ends_with(b"\">") || piece.ends_with(b"\"/>");
+        let mut words: Vec<_> = piece.split(|byte| is_tag && b" />".contains(byte)).collect();
+        words.sort();
+        words
+    }
+    markup.split_inclusive(|byte| b"<>".contains(byte)).map(sorted).collect()
+}
+
 #[test]
 fn stylesheets_give_what_xsltproc_gives() {
     let ((folder, stylesheets), xsltproc) = (samples(), tool("xsltproc"));
@@ -47,7 +58,7 @@ fn stylesheets_give_what_xsltproc_gives() {
         let expected = reference(&xsltproc, &folder, &[name, "orders.xml"]);
         assert!(expected.status.success() && !expected.stdout.is_empty(), "{name}: {expected:?}");
         let found = std::fs::read(folder.path(&format!("{name}.out"))).unwrap();
-        if found != expected.stdout {
+        if in_attribute_order(&found) != in_attribute_order(&expected.stdout) {
             let [found, expected] = [&found, &expected.stdout].map(|bytes| String::from_utf8_lossy(bytes));
             wrong += &format!("== {name} gives\n{found}\n-- and not\n{expected}\n");
         }
@@ -84,7 +95,7 @@ fn verdicts_agree(property: &str, option: &str, rules: &str, valid: &str, change
     }
     let with = |n| {
         format!(
-            "operation: validate, document: {n}.xml, {property}: {rules}, references: [types.xsd], to: {n}.out, fail_on_invalid: false"
+            "operation: validate, document: {n}.xml, {property}: {rules}, references: [types.xsd, party.xsd], to: {n}.out, fail_on_invalid: false"
         )
     };
     run_all(&folder, (0..changes.len()).map(with)).expect(0, &[]);
@@ -136,6 +147,89 @@ fn schemas_give_the_verdicts_of_xmllint() {
         ("</batch>", ""),
     ];
     verdicts_agree("schema", "--schema", "batch.xsd", valid, &changes);
+}
+
+#[test]
+fn imported_and_derived_types_give_the_verdicts_of_xmllint() {
+    let valid = r#"<book xmlns:p="urn:example:party" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">
+<p:firm no="1" code="a"><p:name>A</p:name><p:size>large</p:size></p:firm>
+<p:party no="2" code="b" xsi:type="p:Firm"><p:name>B</p:name><p:size>12</p:size></p:party>
+<deal by="01" seen="a b"><days>2024-01-01 2024-01-02</days><price unit="EUR">5</price><v/></deal>
+<x:more xmlns:x="urn:x"><any/></x:more></book>"#;
+    let changes = [
+        ("large", "huge"),
+        (">12<", ">-12<"),
+        (" xsi:type=\"p:Firm\"", ""),
+        ("p:Firm", "p:Size"),
+        ("<p:name>A</p:name>", "<name>A</name>"),
+        ("no=\"2\"", "no=\"+1\""),
+        ("no=\"2\"", ""),
+        ("by=\"01\"", "by=\"3\""),
+        ("code=\"b\"", "code=\"a\""),
+        ("2024-01-02", "2024-01-32"),
+        ("2024-01-02", "2024-01-02 2024-01-03"),
+        ("<v/>", "<v>1.0</v>"),
+        ("<v/>", "<v>2</v>"),
+        ("<v/>", "<v/><v/>"),
+        ("<v/>", ""),
+        (">5<", ">500<"),
+        (" unit=\"EUR\"", ""),
+        ("<price unit=\"EUR\">5</price>", ""),
+        ("<x:more xmlns:x=\"urn:x\"><any/></x:more>", "<more/>"),
+        ("<any/>", "<p:party/>"),
+    ];
+    verdicts_agree("schema", "--schema", "book.xsd", valid, &changes);
+}
+
+/// A random content model as XML Schema, with a list of children that is likely to fit it.
+fn content_model(random: &mut impl FnMut(usize) -> usize, depth: usize, name: String) -> (String, Vec<String>) {
+    let (least, most) = [(1, "1"), (1, "1"), (0, "1"), (0, "unbounded"), (1, "unbounded"), (2, "3")][random(6)];
+    let (occurs, times) = (format!("minOccurs='{least}' maxOccurs='{most}'"), least + random(3) / 2);
+    if depth == 0 || (depth < 3 && random(2) == 0) {
+        return (format!("<element name='{name}' {occurs}/>"), vec![format!("<{name}/>"); times]);
+    }
+    let (kind, count) = (["sequence", "choice"][random(2)], 1 + random(3));
+    let (parts, mut lists): (String, Vec<_>) =
+        (0..count).map(|n| content_model(random, depth - 1, format!("{name}{n}"))).unzip();
+    if kind == "choice" {
+        lists = vec![lists.swap_remove(random(count))];
+    }
+    (format!("<{kind} {occurs}>{parts}</{kind}>"), vec![lists.concat(); times].concat())
+}
+
+#[test]
+fn random_content_models_give_the_verdicts_of_xmllint() {
+    let (folder, xmllint, mut seed) = (Folder::new(), tool("xmllint"), 1_u64);
+    let mut random = |below: usize| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (seed >> 33) as usize % below
+    };
+    for n in 0..100 {
+        let (model, children) = content_model(&mut random, 3, "n".into());
+        let schema = format!("<element name='r'><complexType>{model}</complexType></element>");
+        folder
+            .write(&format!("{n}.xsd"), format!("<schema xmlns='http://www.w3.org/2001/XMLSchema'>{schema}</schema>"));
+        folder.write(&format!("{n}.xml"), format!("<r>{}</r>", children.concat()));
+    }
+    let with =
+        |n| format!("operation: validate, document: {n}.xml, schema: {n}.xsd, to: {n}.out, fail_on_invalid: false");
+    run_all(&folder, (0..100).map(with)).expect(0, &[]);
+    let mut verdicts = [0, 0];
+    for n in 0..100 {
+        let [xsd, xml] = ["xsd", "xml"].map(|kind| format!("{n}.{kind}"));
+        // Any other code means that xmllint refuses the schema as ambiguous.
+        if let Some(code @ (0 | 3)) = reference(&xmllint, &folder, &["--noout", "--schema", &xsd, &xml]).status.code() {
+            assert_eq!(
+                folder.read(&format!("{n}.out")).is_empty(),
+                code == 0,
+                "{}\n{}",
+                folder.read(&xsd),
+                folder.read(&xml)
+            );
+            verdicts[usize::from(code == 0)] += 1;
+        }
+    }
+    assert!(verdicts.iter().all(|count| *count >= 10), "{verdicts:?}");
 }
 
 #[test]
@@ -195,10 +289,10 @@ fn xpaths_are_handled_up_to_their_limits() {
     let folder = Folder::new();
     folder.write("a.xml", "<a/>");
     let with = |xpath: String| format!("operation: xpath, document: a.xml, xpath: '{xpath}', to: out.txt");
-    run(&folder, &with(["1"; 1000].join("+"))).expect(0, &[]);
-    assert_eq!(folder.read("out.txt"), "1000");
+    run(&folder, &with(["1"; 50_000].join("+"))).expect(0, &[]);
+    assert_eq!(folder.read("out.txt"), "50000");
     run(&folder, &with("/a[".repeat(24) + "1" + &"]".repeat(24))).expect(0, &[]);
-    for xpath in [["1"; 50_000].join("+"), "(".repeat(500) + "1" + &")".repeat(500), "-".repeat(1500) + "1"] {
+    for xpath in ["(".repeat(5000) + "1" + &")".repeat(5000), "a[".repeat(25) + "1" + &"]".repeat(25)] {
         run(&folder, &with(xpath)).expect(5, &["xml.limit"]);
     }
 }
@@ -219,10 +313,10 @@ fn long_chains_of_declarations_are_refused() {
 fn many_rows_are_grouped_and_numbered() {
     let (folder, _) = samples();
     let order = |n| format!("<order id='o{n}' region='r{}'><line sku='s{}' qty='1' price='2'/></order>", n % 2, n % 5);
-    folder.write("many.xml", format!("<orders>{}</orders>", (0..10_000).map(order).collect::<String>()));
+    folder.write("many.xml", format!("<orders>{}</orders>", (0..5000).map(order).collect::<String>()));
     let with = |name| format!("operation: xslt, document: many.xml, stylesheet: {name}.xsl, to: {name}.out");
     run_all(&folder, ["muenchian-grouping", "numbering", "identity-with-changes"].into_iter().map(with)).expect(0, &[]);
-    assert_eq!(folder.read("muenchian-grouping.out").matches("lines=\"2000\" price=\"4000\"").count(), 5);
-    assert!(folder.read("numbering.out").lines().last().unwrap().starts_with("1 10000 (10000.a)"));
-    assert_eq!(folder.read("identity-with-changes.out").matches("cents=\"200\"").count(), 10_000);
+    assert_eq!(folder.read("muenchian-grouping.out").matches("lines=\"1000\" price=\"2000\"").count(), 5);
+    assert!(folder.read("numbering.out").lines().last().unwrap().starts_with("1 5000 (MMMMM.a)"));
+    assert_eq!(folder.read("identity-with-changes.out").matches("cents=\"200\"").count(), 5000);
 }

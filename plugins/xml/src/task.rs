@@ -88,6 +88,7 @@ impl Job<'_> {
             schema: self.optional(schema, "schema")?,
             dtd: self.optional(dtd, "dtd")?,
             doctype: doctype.unwrap_or(false),
+            go_on: &|| self.host.go_on(),
             follow: &|reference, base| self.follow(reference, base),
         };
         let findings = match self.document() {

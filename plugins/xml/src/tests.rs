@@ -105,7 +105,7 @@ proptest! {
 
     #[test]
     fn a_damaged_document_gets_a_verdict_or_its_own_error(at: prop::sample::Index, length in 0..4_usize, new in "[<>&\"\\[\\]é%:]{0,2}") {
-        let rules = Rules { schema: None, dtd: None, doctype: true, follow: &follow_nothing };
+        let rules = Rules { schema: None, dtd: None, doctype: true, follow: &follow_nothing, go_on: &|| Ok(()) };
         match problems(&text(&damaged(ORDERS, at, length, &new)), &rules) {
             Ok(found) => prop_assert!(!found.is_empty(), "its DTD declares no element"),
             Err(error) => prop_assert!(error.code().starts_with("xml.")),

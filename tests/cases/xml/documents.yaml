@@ -142,7 +142,7 @@ package: |
     a:
       use: xml
       with: {operation: validate, document: in.xml, dtd: a.dtd}
-expect:
+expect: {exit: 0}
 ---
 about: An entity with markup is refused, not turned into text.
 files:

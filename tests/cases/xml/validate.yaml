@@ -22,9 +22,32 @@ expect:
   exit: 1
   files:
     problems.txt: |
-      line 2: 'x' is not a valid int
-      line 4: 'y' is not a valid int
+      line 2: n: 'x' is not a valid int
+      line 4: n: 'y' is not a valid int
   stderr: ["xml.invalid", "in.xml is not valid", "line 2: ", "line 4: "]
+---
+about: A misplaced element says what was expected, and those after it are still checked.
+files:
+  in.xml: |
+    <rows>
+    <m/>
+    <n>y</n>
+    </rows>
+  rows.xsd: |
+    <xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema">
+      <xs:element name="rows">
+        <xs:complexType><xs:sequence><xs:element name="n" type="xs:int" maxOccurs="unbounded"/></xs:sequence></xs:complexType>
+      </xs:element>
+    </xs:schema>
+package: |
+  penstock: 1
+  tasks:
+    a:
+      use: xml
+      with: {operation: validate, document: in.xml, schema: rows.xsd}
+expect:
+  exit: 1
+  stderr: ["line 2: m: it is not allowed here; expected n", "line 3: n: "]
 ---
 about: A verdict variable takes the place of failure.
 files:
@@ -167,10 +190,10 @@ expect:
   exit: 1
   stderr: ["xml.reference"]
 ---
-about: An import is refused, not skipped.
+about: A rule of XML Schema 1.1 is refused, not skipped.
 files:
   in.xml: '<a/>'
-  a.xsd: '<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:import namespace="urn:b" schemaLocation="b.xsd"/></xs:schema>'
+  a.xsd: '<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:complexType name="t"><xs:assert test="a"/></xs:complexType></xs:schema>'
 package: |
   penstock: 1
   variables: {ok: {type: bool}}
@@ -180,7 +203,7 @@ package: |
       with: {operation: validate, document: in.xml, schema: a.xsd, verdict_variable: ok}
 expect:
   exit: 1
-  stderr: ["xs:import is not supported"]
+  stderr: ["xs:assert is not supported"]
 ---
 about: A schema that names a missing group is unusable.
 files:
@@ -208,4 +231,4 @@ package: |
       with: {operation: validate, document: in.xml, schema: a.xsd}
 expect:
   exit: 1
-  stderr: ["holds itself"]
+  stderr: ["form a circle"]

@@ -10,7 +10,7 @@ use std::iter;
 use std::rc::Rc;
 
 pub use builder::Builder;
-pub use parse::{MAX_DEPTH, MAX_DOCUMENT_BYTES, first_fault_line, parse, parse_dtd, parser_error};
+pub use parse::{MAX_DOCUMENT_BYTES, first_fault_line, parse, parse_dtd};
 use penstock_sdk::Error;
 pub use write::{Charset, Format, Method, check_result, write};
 
@@ -30,10 +30,17 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(is_space).filter(|word| !word.is_empty())
 }
 
+fn starts_name(character: char) -> bool {
+    character.is_ascii_alphabetic() || character == '_' || (character >= 'À' && !matches!(character, '×' | '÷'))
+}
+
+pub fn is_name_character(character: char) -> bool {
+    starts_name(character) || matches!(character, '0'..='9' | '-' | '.' | '·')
+}
+
 /// Whether this is a name without a colon.
 pub fn is_name(text: &str) -> bool {
-    let starts = |c: char| c.is_ascii_alphabetic() || c == '_' || (c >= 'À' && !matches!(c, '×' | '÷'));
-    text.starts_with(starts) && text.chars().all(|c| starts(c) || c.is_ascii_digit() || matches!(c, '-' | '.' | '·'))
+    text.starts_with(starts_name) && text.chars().all(is_name_character)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -10,7 +10,7 @@ use xmloxide::validation::dtd::{self, AttributeDefault, AttributeType, Dtd, Enti
 use super::{Builder, Name, Node, XML_NAMESPACE, is_space, past_limit, resolve, words};
 
 pub const MAX_DOCUMENT_BYTES: usize = 256 << 20;
-pub const MAX_DEPTH: u32 = 128;
+const MAX_DEPTH: u32 = 128;
 const MAX_ENTITIES: usize = 256;
 const MAX_ENTITY_BYTES: usize = 1 << 20;
 const MAX_ATTRIBUTES: usize = 1000;
@@ -55,7 +55,7 @@ fn describe(error: &XmlError, text: &str) -> (String, u64) {
     (message, line.max(1) as u64)
 }
 
-pub fn parser_error(error: &XmlError, text: &str) -> Error {
+fn parser_error(error: &XmlError, text: &str) -> Error {
     let (message, line) = describe(error, text);
     let lower = message.to_lowercase();
     let error = if lower.contains("exceed") && (lower.contains("depth") || lower.contains("expansion")) {

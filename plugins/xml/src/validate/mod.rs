@@ -8,6 +8,7 @@ use std::fmt;
 use penstock_sdk::Result;
 
 use crate::document::{Follow, Text};
+use crate::xpath::Meter;
 
 pub struct Problem {
     pub line: Option<u64>,
@@ -28,11 +29,12 @@ pub struct Rules<'a> {
     /// Use the DTD that the document's DOCTYPE holds or names.
     pub doctype: bool,
     pub follow: Follow<'a>,
+    pub go_on: &'a dyn Fn() -> Result<()>,
 }
 
 /// An error means that there is no verdict: the rules are unusable, or the document is past a limit.
 pub fn problems(document: &Text, rules: &Rules) -> Result<Vec<Problem>> {
-    let schema = rules.schema.as_ref().map(|schema| xsd::compile(schema, rules.follow)).transpose()?;
+    let schema = rules.schema.as_ref().map(|schema| xsd::Schema::compile(schema, rules.follow)).transpose()?;
     let root = match document.parse() {
         Err(error) if error.code() == "xml.malformed" => {
             let line = crate::tree::first_fault_line(&document.text);
@@ -41,9 +43,8 @@ pub fn problems(document: &Text, rules: &Rules) -> Result<Vec<Problem>> {
         parsed => parsed?,
     };
     let mut problems = if rules.doctype || rules.dtd.is_some() { dtd::problems(&root, rules)? } else { Vec::new() };
-    drop(root);
     if let Some(schema) = schema {
-        problems.extend(xsd::problems(document, &schema)?);
+        problems.extend(xsd::problems(&root, &schema, Meter::new(rules.go_on))?);
     }
     problems.sort_by_key(|problem| problem.line);
     Ok(problems)

@@ -6,7 +6,7 @@ use std::iter::{once, successors};
 use penstock_sdk::Result;
 use xmloxide::xpath::ast::{Axis, BinaryOp};
 
-use super::compile::Step;
+use super::expr::Step;
 use super::{Expr, Value, Variable, invalid};
 use crate::tree::{MAX_DOCUMENT_BYTES, Node, past_limit};
 

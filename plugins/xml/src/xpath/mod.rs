@@ -1,17 +1,19 @@
 //! XPath 1.0, with the functions and patterns that XSLT adds.
 //!
-//! `xmloxide` reads the syntax. Evaluation is done here, because no library's evaluator takes functions
-//! of ours, resolves namespaces strictly and can be cancelled.
+//! `uppsala` takes no variables or functions from outside. `xmloxide` takes no functions, and cannot read
+//! `2 * count(a)`. Neither can be cancelled.
 
-mod compile;
 mod evaluate;
+mod expr;
 mod functions;
+mod parse;
 mod pattern;
 mod query;
 mod value;
 
-pub use compile::{Expr, Names, Test, Variable, compile, expand};
 pub use evaluate::{Context, Environment, Evaluator, Meter};
+pub use expr::{Expr, Names, Test, Variable, expand};
+pub use parse::compile;
 pub use pattern::{Pattern, PatternCache};
 use penstock_sdk::Error;
 pub use query::Queries;

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use penstock_sdk::Result;
 use xmloxide::xpath::ast::Axis;
 
-use super::compile::Step;
+use super::expr::Step;
 use super::functions::Function;
 use super::{Context, Evaluator, Expr, Names, compile, invalid};
 use crate::tree::{Kind, Node, past_limit};

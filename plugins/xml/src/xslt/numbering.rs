@@ -1,6 +1,7 @@
 //! `xsl:number`.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::iter::{once, successors};
 
 use penstock_sdk::Result;
@@ -19,9 +20,9 @@ pub struct Numbering {
     format: Pieces,
     grouping_separator: Pieces,
     grouping_size: Pieces,
-    /// The last node numbered and its number, from which the next is a short walk. `None` if variables
-    /// could change what counts.
-    last: Option<RefCell<Option<(Node, u64)>>>,
+    /// The numbers found so far, from which the next is a short walk. `None` if variables could change
+    /// what counts.
+    known: Option<RefCell<BTreeMap<Node, u64>>>,
 }
 
 impl Numbering {
@@ -40,7 +41,7 @@ impl Numbering {
             format: site.pieces_or("format", "1")?,
             grouping_separator: site.pieces_or("grouping-separator", "")?,
             grouping_size: site.pieces_or("grouping-size", "0")?,
-            last: (!varies).then(RefCell::default),
+            known: (!varies).then(RefCell::default),
         })
     }
 
@@ -95,11 +96,13 @@ impl Numbering {
         };
         let is_start = |other: &Node| Pattern::any_matches(&self.from, other, evaluator, &cache);
         let tally = |first: &Node, earlier: &mut dyn Iterator<Item = Node>, stops_at_start: bool| -> Result<u64> {
-            let (last, mut total) = (self.last.as_ref().and_then(|last| last.take()), 0);
+            let mut total = 0;
             for other in once(first.clone()).chain(earlier) {
                 evaluator.environment.meter().tick(1)?;
                 let is_counted = counts(&other)?;
-                if let Some((_, number)) = last.as_ref().filter(|(last, _)| is_counted && *last == other) {
+                if let Some(number) =
+                    self.known.as_ref().filter(|_| is_counted).and_then(|it| it.borrow().get(&other).copied())
+                {
                     total += number;
                     break;
                 }
@@ -108,7 +111,9 @@ impl Numbering {
                     break;
                 }
             }
-            self.last.iter().for_each(|last| drop(last.replace(Some((first.clone(), total)))));
+            if let Some(known) = &self.known {
+                known.borrow_mut().insert(first.clone(), total);
+            }
             Ok(total)
         };
         if self.level == "any" {

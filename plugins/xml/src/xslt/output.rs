@@ -85,6 +85,7 @@ impl Output {
     fn doctype(&self, top: &Node, method: Method) -> Option<String> {
         let identifiers = match (self.get("doctype-public"), self.get("doctype-system")) {
             (Some(public), Some(system)) => format!("PUBLIC \"{public}\" \"{system}\""),
+            (None, Some("about:legacy-compat")) if method == Method::Html => return Some("<!DOCTYPE html>".into()),
             (None, Some(system)) => format!("SYSTEM \"{system}\""),
             (Some(public), None) if method == Method::Html => format!("PUBLIC \"{public}\""),
             _ => return None,
