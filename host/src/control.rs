@@ -92,7 +92,11 @@ impl Stop {
 
     fn overdue(&self) -> bool {
         let out_of_time = self.deadline.map(|deadline| deadline + GRACE_AFTER_TIME_LIMIT);
-        self.asked_at().map(|asked| asked + GRACE_PERIOD).into_iter().chain(out_of_time).any(|due| due <= Instant::now())
+        self.asked_at()
+            .map(|asked| asked + GRACE_PERIOD)
+            .into_iter()
+            .chain(out_of_time)
+            .any(|due| due <= Instant::now())
     }
 
     pub fn watch(self: &Arc<Self>, component: &str) -> Arc<Activity> {

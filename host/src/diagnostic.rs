@@ -152,9 +152,11 @@ impl Diagnostic {
 
     /// The message and the data it is about, on one line.
     pub(crate) fn summary(&self) -> String {
-        let (line, value) = (self.line.map(|line| line.to_string()), self.value.as_ref().map(|value| format!("\"{value}\"")));
+        let (line, value) =
+            (self.line.map(|line| line.to_string()), self.value.as_ref().map(|value| format!("\"{value}\"")));
         let facts = [("file", &self.file), ("line", &line), ("column", &self.column), ("value", &value)];
-        let facts: Vec<String> = facts.iter().filter_map(|(name, text)| Some(format!("{name} {}", text.as_ref()?))).collect();
+        let facts: Vec<String> =
+            facts.iter().filter_map(|(name, text)| Some(format!("{name} {}", text.as_ref()?))).collect();
         if facts.is_empty() { self.message.clone() } else { format!("{} ({})", self.message, facts.join(", ")) }
     }
 
@@ -190,7 +192,8 @@ impl fmt::Display for Diagnostic {
         };
         let value = self.value.as_ref().map(|value| format!("\"{value}\""));
         let fields = [
-            ("component:", &self.component), ("item:", &self.item),
+            ("component:", &self.component),
+            ("item:", &self.item),
             ("file:", &place),
             ("column:", &self.column),
             ("value:", &value),
@@ -212,7 +215,8 @@ pub struct Diagnostics(Vec<Diagnostic>);
 impl Diagnostics {
     pub(crate) fn new(problems: Vec<Problem>) -> Self {
         let mut problems: Vec<Diagnostic> = problems.into_iter().map(|problem| *problem).collect();
-        problems.sort_by_key(|problem| problem.location.as_ref().map(|at| (at.source.name.clone(), at.line, at.column)));
+        problems
+            .sort_by_key(|problem| problem.location.as_ref().map(|at| (at.source.name.clone(), at.line, at.column)));
         problems.dedup_by(|a, b| a.message == b.message && same_place(a, b));
         Self(problems)
     }

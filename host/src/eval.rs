@@ -70,7 +70,8 @@ impl<'a> Environment<'a> {
         if let Some(expression) = &slot.declared.expression {
             return self.compute(slot, owner, expression).map(Held::Scalar);
         }
-        let may_change = self.variables_may_change && (slot.declared.nature == Nature::Variable || slot.declared.at.is_none());
+        let may_change =
+            self.variables_may_change && (slot.declared.nature == Nature::Variable || slot.declared.at.is_none());
         let content = slot.content.lock();
         self.saw_unsettled.update(|saw| saw || may_change || slot.declared.nature == Nature::Unset);
         self.saw_secret.update(|saw| saw || content.sensitive);
@@ -85,14 +86,18 @@ impl<'a> Environment<'a> {
                 return Ok(value.clone());
             }
             Some(None) => return Err(format!("the expression of `{name}` depends on itself")),
-            None if self.floors.borrow().len() >= MAX_CHAIN => return Err(format!("more than {MAX_CHAIN} expression variables depend on each other")),
+            None if self.floors.borrow().len() >= MAX_CHAIN => {
+                return Err(format!("more than {MAX_CHAIN} expression variables depend on each other"));
+            }
             None => {}
         }
         self.computed.borrow_mut().insert(slot, None);
         self.floors.borrow_mut().push(owner.depth());
         let outer_secret = self.saw_secret.replace(slot.declared.sensitive);
         let value = match self.evaluate(expression) {
-            Ok(Some(value)) => slot.fit(Held::Scalar(value.column())).or_else(|misfit| self.put_off(misfit).map(|()| slot.declared.initial.clone())),
+            Ok(Some(value)) => slot
+                .fit(Held::Scalar(value.column()))
+                .or_else(|misfit| self.put_off(misfit).map(|()| slot.declared.initial.clone())),
             Ok(None) => Ok(slot.declared.initial.clone()),
             Err(problem) if self.floors.borrow().len() > 1 => Err(problem.message),
             Err(problem) => Err(format!("`{name}` cannot be computed: {}", problem.message)),
@@ -102,7 +107,9 @@ impl<'a> Environment<'a> {
         self.floors.borrow_mut().pop();
         let mut computed = self.computed.borrow_mut();
         computed.remove(&std::ptr::from_ref(slot));
-        let Held::Scalar(value) = value? else { return Err(format!("`{name}` is a rowset, which no expression gives")) };
+        let Held::Scalar(value) = value? else {
+            return Err(format!("`{name}` is a rowset, which no expression gives"));
+        };
         if !self.floors.borrow().is_empty() {
             computed.insert(slot, Some((value.clone(), sensitive)));
         } else {
@@ -117,7 +124,11 @@ impl<'a> Environment<'a> {
     }
 
     /// Keeps what is made from a secret, and the values in an error, from being shown.
-    fn guarded<T>(&self, work: impl FnOnce() -> Result<T, ExprError>, text: impl Fn(&T) -> Option<String>) -> Result<Option<T>, ExprError> {
+    fn guarded<T>(
+        &self,
+        work: impl FnOnce() -> Result<T, ExprError>,
+        text: impl Fn(&T) -> Option<String>,
+    ) -> Result<Option<T>, ExprError> {
         let outer_secret = !self.floors.borrow().is_empty() && self.saw_secret.get();
         self.saw_secret.set(outer_secret);
         match work() {
@@ -129,7 +140,8 @@ impl<'a> Environment<'a> {
             }
             Err(mut error) if error.depends_on_variables => {
                 if self.saw_secret.get() {
-                    error.message = "the expression fails for these values, which are not shown because it uses a secret".into();
+                    error.message =
+                        "the expression fails for these values, which are not shown because it uses a secret".into();
                 }
                 self.put_off(error).map(|()| None)
             }
@@ -151,13 +163,17 @@ impl<'a> Environment<'a> {
     /// False where it has to wait, as for [`Self::evaluate`].
     pub fn condition(&self, expression: &Yaml) -> Result<bool, Problem> {
         let Some(scalar) = self.evaluate(expression)? else { return Ok(false) };
-        let invalid = |message: String, help: &str| problem("expression.condition", message).at(&expression.at).help(help);
+        let invalid =
+            |message: String, help: &str| problem("expression.condition", message).at(&expression.at).help(help);
         match scalar.column().value(0) {
             Value::Bool(holds) => Ok(holds),
             Value::Null if scalar.type_name() == "DT_BOOL" => {
                 self.put_off(invalid("the condition is NULL".into(), "test for that with ISNULL")).map(|()| false)
             }
-            _ => Err(invalid(format!("a condition is true or false, and this gives {}", scalar.type_name()), "compare it, as in `@n > 0`")),
+            _ => Err(invalid(
+                format!("a condition is true or false, and this gives {}", scalar.type_name()),
+                "compare it, as in `@n > 0`",
+            )),
         }
     }
 }
@@ -205,7 +221,11 @@ pub fn evaluate(expression: &str) -> Result<Evaluated, Diagnostics> {
     let value = penstock_expr::evaluate(expression, &Environment::new(&scope, &secrets, false)).map_err(|error| {
         let before = error.offset.and_then(|offset| expression.get(..offset)).unwrap_or("");
         let (line, column) = (before.split('\n').count(), before.chars().rev().take_while(|c| *c != '\n').count() + 1);
-        expression_problem(error).at(&Location { source: Arc::new(Source::new("expression", expression.into())), line, column })
+        expression_problem(error).at(&Location {
+            source: Arc::new(Source::new("expression", expression.into())),
+            line,
+            column,
+        })
     })?;
     Ok(Evaluated { type_name: value.type_name(), text: value.text() })
 }

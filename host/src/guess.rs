@@ -4,8 +4,8 @@ use penstock_contract::{Call, Guessed, Reply, expect_reply};
 use serde_json::{Map, Value as Json, json};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Printable, problem};
-use crate::services::{NodeServices, Reach, World};
 use crate::execute::PackageRun;
+use crate::services::{NodeServices, Reach, World};
 use crate::{Component, Plugins, yaml};
 
 /// A source node that reads the file at `path`, as YAML to paste under a node's name.
@@ -14,7 +14,8 @@ pub fn guess(plugins: &Plugins, path: &str) -> Result<String, Diagnostics> {
     let mut best: Option<(&Component, Guessed)> = None;
     let mut failure = None;
     for component in plugins.components().filter(|component| component.info.guesses) {
-        let services = NodeServices::new(&world, component.name(), Reach::new(component, None, &[path.into()], Vec::new()));
+        let services =
+            NodeServices::new(&world, component.name(), Reach::new(component, None, &[path.into()], Vec::new()));
         let reply = component.create(services).and_then(|mut instance| instance.call(Call::Guess(path.into())));
         match expect_reply!(reply, Reply::Guessed(guessed) => guessed) {
             Ok(Some(guessed)) if best.as_ref().is_none_or(|(_, best)| guessed.confidence > best.confidence) => {

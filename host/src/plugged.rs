@@ -58,7 +58,10 @@ impl Plugged {
             let (found, wanted) = (component.kind(), crate::plugins::kind_name(kind));
             let plugins = &world.frame.package.shared.plugins;
             let names = plugins.components().filter(|other| other.info.kind == kind).map(Component::name);
-            let wrong = problem("component.kind", format!("`{}` is of the kind {found}, and the kind {wanted} belongs here", component.name()));
+            let wrong = problem(
+                "component.kind",
+                format!("`{}` is of the kind {found}, and the kind {wanted} belongs here", component.name()),
+            );
             return Err(wrong.at(usage.place_of("use")).suggest(component.name(), names).into());
         }
         Self::new(component, usage, world, label)
@@ -69,14 +72,21 @@ impl Plugged {
         let read = properties::read(&usage.with, component.schema(), &world.environment()).map_err(Refusal::Invalid)?;
         let json = read.json.ok_or_else(|| Refusal::Later("a property needs a value that is not set yet".into()))?;
         let in_paths = read.paths.iter().filter_map(|(path, at)| Some((crate::services::connection_of(path)?.0, at)));
-        for (name, at) in read.connections.iter().map(|(name, at)| (name.as_str(), at)).chain(in_paths).filter(|_| !world.is_session) {
+        for (name, at) in
+            read.connections.iter().map(|(name, at)| (name.as_str(), at)).chain(in_paths).filter(|_| !world.is_session)
+        {
             if let Err(Refusal::Invalid(problems)) = world.link(name) {
                 let located = |problem: Problem| if problem.location.is_some() { problem } else { problem.at(at) };
                 return Err(Refusal::Invalid(problems.into_iter().map(located).collect()));
             }
         }
         let paths: Vec<String> = read.paths.into_iter().map(|(path, _)| path).collect();
-        let reach = Reach::new(&component, Some(usage.with.clone()), &paths, read.connections.into_iter().map(|(name, _)| name).collect());
+        let reach = Reach::new(
+            &component,
+            Some(usage.with.clone()),
+            &paths,
+            read.connections.into_iter().map(|(name, _)| name).collect(),
+        );
         let services = NodeServices::new(world, label, reach);
         Ok(Self { component, services, json: json.to_string(), paths, usage: usage.clone(), unsettled: read.unsettled })
     }
@@ -86,7 +96,11 @@ impl Plugged {
     }
 
     /// Makes an instance that reaches the host through `services`, and has it plan.
-    pub fn validate(&self, services: Arc<dyn Services>, request: &Request) -> Result<(Box<dyn Instance>, Plan), Vec<Error>> {
+    pub fn validate(
+        &self,
+        services: Arc<dyn Services>,
+        request: &Request,
+    ) -> Result<(Box<dyn Instance>, Plan), Vec<Error>> {
         validate(self.component.create(services).map_err(|error| vec![*error])?, request)
     }
 
@@ -105,9 +119,11 @@ impl Plugged {
     /// Points a plugin's error at the property it names, or else at the column, or else at the entry.
     pub fn problem(&self, mut error: Error) -> Problem {
         let with = &self.usage.with;
-        let reached: Vec<_> = error.property.iter().scan(with, |node, key| node.get(key).inspect(|inner| *node = inner)).collect();
+        let reached: Vec<_> =
+            error.property.iter().scan(with, |node, key| node.get(key).inspect(|inner| *node = inner)).collect();
         // A path that goes on past a scalar names the setting that the scalar is short for.
-        let is_exact = reached.len() == error.property.len() || reached.last().is_some_and(|last| last.scalar().is_some());
+        let is_exact =
+            reached.len() == error.property.len() || reached.last().is_some_and(|last| last.scalar().is_some());
         let at = match (reached.last(), error.offset.filter(|_| is_exact)) {
             (Some(property), Some(offset)) => property.locate(offset as usize),
             (Some(property), None) => property.at.clone(),
@@ -116,16 +132,22 @@ impl Plugged {
         if self.services.has_read_a_secret() {
             // The host cannot tell which of the values in the error were made from it.
             error.value = error.value.map(|_| MASK.into());
-            let parts = error.message.split('"').enumerate().map(|(index, part)| if index % 2 == 0 { part } else { MASK });
+            let parts =
+                error.message.split('"').enumerate().map(|(index, part)| if index % 2 == 0 { part } else { MASK });
             error.message = parts.collect::<Vec<_>>().join("\"");
         }
         let is_expression = properties::is_expression(self.component.schema(), &error.property);
         let trap = reached.last().filter(|_| is_expression).and_then(|property| property.lost_quotes_help());
-        trap.iter().fold(Diagnostic::from_plugin(error).at(&at).within(&self.services.component), |problem, help| problem.also(help))
+        trap.iter().fold(Diagnostic::from_plugin(error).at(&at).within(&self.services.component), |problem, help| {
+            problem.also(help)
+        })
     }
 }
 
-pub(crate) fn validate(mut instance: Box<dyn Instance>, request: &Request) -> Result<(Box<dyn Instance>, Plan), Vec<Error>> {
+pub(crate) fn validate(
+    mut instance: Box<dyn Instance>,
+    request: &Request,
+) -> Result<(Box<dyn Instance>, Plan), Vec<Error>> {
     match expect_reply!(instance.call(Call::Validate(Box::new(request.clone()))), Reply::Planned(plan) => plan) {
         Ok(Ok(plan)) => Ok((instance, plan)),
         Ok(Err(errors)) if errors.is_empty() => Err(vec![*Error::contract("validation failed without a reason")]),

@@ -119,21 +119,36 @@ impl<'a> Run<'a> {
                 return Err(problems);
             }
             let (status, root) = package.execute();
-            let variables = root.scope.slots().iter().map(|slot| (slot.declared.written_name().into(), shown(&root, slot))).collect();
-            let report = Report { duration_ms: milliseconds(started.elapsed()), variables, ..Report::new(&root.task.name, status) };
+            let variables = root
+                .scope
+                .slots()
+                .iter()
+                .map(|slot| (slot.declared.written_name().into(), shown(&root, slot)))
+                .collect();
+            let report = Report {
+                duration_ms: milliseconds(started.elapsed()),
+                variables,
+                ..Report::new(&root.task.name, status)
+            };
             Ok(package.shared.tally.fill(report))
         })
     }
 
-    fn with_package<T: Send>(&self, work: impl FnOnce(&Arc<PackageRun>, Origins) -> Result<T, Vec<Problem>> + Send) -> Result<T, Diagnostics> {
+    fn with_package<T: Send>(
+        &self,
+        work: impl FnOnce(&Arc<PackageRun>, Origins) -> Result<T, Vec<Problem>> + Send,
+    ) -> Result<T, Diagnostics> {
         let environment = self.given.environment.clone();
-        let shared = Shared::new(self.plugins.clone(), self.control.clone(), self.listener.clone(), self.threads, environment);
+        let shared =
+            Shared::new(self.plugins.clone(), self.control.clone(), self.listener.clone(), self.threads, environment);
         let result = on_deep_stack(|| {
             let (spec, origins) = configure(self.package, &self.given, None, &shared.secrets);
             work(&PackageRun::new(&shared, spec, None), origins)
         });
         let result = result.unwrap_or_else(|| Err(vec![problem("internal", "the engine failed")]));
-        result.map_err(|problems| Diagnostics::new(problems.into_iter().map(|problem| shared.secrets.mask_problem(problem)).collect()))
+        result.map_err(|problems| {
+            Diagnostics::new(problems.into_iter().map(|problem| shared.secrets.mask_problem(problem)).collect())
+        })
     }
 }
 

@@ -5,12 +5,12 @@
 /// defines. Use it once in a crate.
 #[macro_export]
 macro_rules! export_plugin {
-    ($($component:ty),* $(,)?) => {
+    ($($component:ty),+ $(,)?) => {
         struct PenstockPlugin;
 
         impl $crate::__private::contract::Plugin for PenstockPlugin {
             fn components() -> ::std::vec::Vec<$crate::__private::contract::Component> {
-                ::std::vec![$(<$component as $crate::__private::Exportable<_>>::component()),*]
+                ::std::vec![$(<$component as $crate::__private::Exportable<_>>::component()),+]
             }
         }
 

@@ -59,7 +59,10 @@ pub use error::{Error, Result};
 pub use files::{FileInfo, IfExists, InputFile, OutputFile, Publish, join_path, split_path};
 pub use host::{Host, Rowset};
 pub use info::ComponentInfo;
-pub use kinds::{AsyncTransform, Connection, Enumerator, LogEntry, LogProvider, Task, Destination, Extent, Guess, Next, Progress, Range, Source, Transform};
+pub use kinds::{
+    AsyncTransform, Connection, Destination, Enumerator, Extent, Guess, LogEntry, LogProvider, Next, Progress, Range,
+    Source, Task, Transform,
+};
 pub use output::{Batch, Output};
 /// Columns and their types, kernels, calendar and text forms.
 pub use penstock_columns as columns;
@@ -72,7 +75,10 @@ pub use penstock_expr as expr;
 /// Doc comments become the properties' documentation, and `#[serde(…)]` attributes apply.
 pub use penstock_macros::properties;
 pub use plan::{Input, InputColumn, NewColumn, OutputId, Plan};
-pub use property::{ColumnList, ConnectionName, FilePath, Secret, TimeSpan, Expression, Map, NoProperties, ShortForm, Shortened, TypeName};
+pub use property::{
+    ColumnList, ConnectionName, Expression, FilePath, Map, NoProperties, Secret, ShortForm, Shortened, TimeSpan,
+    TypeName,
+};
 pub use rows::{Row, Rows};
 pub use session::{Answer, Message, Session};
 pub use {schemars, serde, serde_json};
@@ -81,9 +87,9 @@ pub use {schemars, serde, serde_json};
 pub mod prelude {
     pub use crate::columns::{Buffer, Bytes, Column, DataType, Date, Decimal, Field, Time, Timestamp, Uuid, Value};
     pub use crate::{
-        Any, AsyncTransform, Connection, Enumerator, FilePath, LogProvider, Task, Batch, ColumnList, ComponentInfo, Destination, Error, Host, InputColumn, Map, NewColumn,
-        Next, NoProperties, Output, OutputId, Plan, Progress, Result, Row, Rows, Source, Transform, TypeName,
-        export_plugin, properties,
+        Any, AsyncTransform, Batch, ColumnList, ComponentInfo, Connection, Destination, Enumerator, Error, FilePath,
+        Host, InputColumn, LogProvider, Map, NewColumn, Next, NoProperties, Output, OutputId, Plan, Progress, Result,
+        Row, Rows, Source, Task, Transform, TypeName, export_plugin, properties,
     };
 }
 

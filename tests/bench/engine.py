@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Penstock against itself: threads, file size, the sandbox and start-up.
+"""Times Penstock against itself: threads, file size, the sandbox, start-up, and the cost of tasks and loops.
 
     engine.py [--runs 3] [CHECK ...]
 
@@ -25,6 +25,29 @@ tasks:
       read: {use: flat-file-source, with: {path: one-row.csv, columns: {account: string, amount: int32}}}
       step: STEP
       save: {use: flat-file-destination, from: step, with: {path: one-row.out}}
+"""
+COUNTING = """
+penstock: 1
+variables: {i: {type: int32}, n: {type: int64}}
+tasks:
+  count:
+    for: {while: '@i < 100000', step: '@i = @i + 1'}
+    tasks:
+      first: {use: expression, with: {set: '@n = @n + 1'}}
+      second: {after: [first], use: expression, with: {set: '@n = @n + 1'}}
+"""
+LOOP = """
+penstock: 1
+parameters: {folder: {type: string}, out: {type: string}}
+variables: {file: {type: string}}
+tasks:
+  each:
+    foreach: {use: files, with: {folder: {expr: "@folder"}}, into: [file]}
+    tasks:
+      load:
+        flow:
+          read: {use: flat-file-source, with: {path: {expr: "@file"}, columns: {id: int64, name: string}}}
+          save: {use: flat-file-destination, from: read, with: {path: {expr: "@out"}, if_exists: append}}
 """
 
 
@@ -113,11 +136,36 @@ def start_up(runs: int) -> str:
     return ", ".join(results)
 
 
+def tasks(runs: int) -> str:
+    package = DATA / "tasks.yaml"
+    package.write_text(COUNTING)
+    seconds, _ = min(measure([str(PENSTOCK), "run", str(package)])[:2] for _ in range(runs))
+    return f"{1e6 * seconds / 200_000:.1f} us for each, with the task's own work and its share of the loop"
+
+
+def loop(runs: int) -> str:
+    results = []
+    for count, checkpoint in [(10_000, False), (10_000, True), (100_000, False)]:
+        folder = DATA / f"small-{count}"
+        if not folder.exists():
+            folder.mkdir()
+            for number in range(count):
+                (folder / f"{number:06}.csv").write_text("id,name\n" + f"{number},some text\n" * 10)
+        package = DATA / "loop.yaml"
+        package.write_text(LOOP + ("checkpoint: {path: loop.checkpoint, resume: never}\n" if checkpoint else ""))
+        seconds, megabytes = best_of(runs, {"loop": [str(package), f"--param=folder={folder}"]})["loop"]
+        label = f"{count} files" + (" with a checkpoint" if checkpoint else "")
+        results.append(f"{label} {1000 * seconds / count:.2f} ms each in {megabytes} MB")
+    return ", ".join(results)
+
+
 CHECKS: dict[str, Callable[[int], str]] = {
     "threads": threads,
     "growth": growth,
     "sandbox": sandbox,
     "start-up": start_up,
+    "tasks": tasks,
+    "loop": loop,
 }
 
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::folder::{Folder, package, repository};
+use crate::folder::{Folder, feed, package, repository};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,6 +18,8 @@ struct Case {
     variables: Option<IgnoredAny>,
     args: Option<Vec<String>>,
     stdin: Option<Content>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
     expect: Expected,
 }
 
@@ -48,6 +50,7 @@ struct Expected {
     files: BTreeMap<String, Option<Content>>,
     stdout: Option<String>,
     stderr: Vec<String>,
+    nowhere: Vec<String>,
     variables: BTreeMap<String, Option<String>>,
 }
 
@@ -82,7 +85,8 @@ fn judge(text: &str, case: &Case, plugin: Option<&str>) -> Vec<String> {
     if let Some(plugin) = plugin.filter(|_| arguments[0] != "eval") {
         arguments.extend(["--plugins", plugin]);
     }
-    let ran = folder.penstock_fed(&arguments, case.stdin.as_ref().map(Content::bytes).unwrap_or_default());
+    let ran =
+        feed(folder.command(&arguments).envs(&case.env), case.stdin.as_ref().map(Content::bytes).unwrap_or_default());
 
     let (expected, mut faults) = (&case.expect, Vec::new());
     if ran.exit != Some(expected.exit) {
@@ -110,6 +114,16 @@ fn judge(text: &str, case: &Case, plugin: Option<&str>) -> Vec<String> {
         let report: serde_json::Value = serde_json::from_str(&folder.read("report.json")).unwrap_or_default();
         if report["variables"].get(name) != Some(&serde_json::json!(value)) {
             faults.push(format!("the variable {name} is {}, not {value:?}", report["variables"][name]));
+        }
+    }
+    if !expected.nowhere.is_empty() {
+        let written =
+            folder.names().into_iter().filter(|name| name != "package.yaml" && !case.files.contains_key(name));
+        let outputs = [("standard output".into(), ran.stdout.clone()), ("standard error".into(), ran.stderr.clone())];
+        for (name, text) in written.map(|name| (name.clone(), folder.read(&name))).chain(outputs) {
+            faults.extend(
+                expected.nowhere.iter().filter(|part| text.contains(*part)).map(|part| format!("{name} has {part:?}")),
+            );
         }
     }
     if !faults.is_empty() {
@@ -163,4 +177,26 @@ macro_rules! groups {
     };
 }
 
-groups!(configuration, control, control_flow, engine, expressions, files, logs, messages, network, pgp, process, sftp, xml, xmla, flat_file_destination, flat_file_source, guess, lookup, packages, raw_file, transforms);
+groups!(
+    configuration,
+    control,
+    control_flow,
+    engine,
+    expressions,
+    files,
+    logs,
+    messages,
+    network,
+    pgp,
+    process,
+    sftp,
+    xml,
+    xmla,
+    flat_file_destination,
+    flat_file_source,
+    guess,
+    lookup,
+    packages,
+    raw_file,
+    transforms
+);

@@ -85,9 +85,14 @@ impl Folder {
     }
 
     pub fn penstock_fed(&self, arguments: &[&str], stdin: Vec<u8>) -> Ran {
-        let mut child = self.command(arguments).spawn().unwrap();
-        let mut pipe = child.stdin.take().unwrap();
-        std::thread::spawn(move || pipe.write_all(&stdin));
-        child.wait_with_output().unwrap().into()
+        feed(&mut self.command(arguments), stdin)
     }
+}
+
+/// Runs a command with this on its standard input.
+pub fn feed(command: &mut Command, stdin: Vec<u8>) -> Ran {
+    let mut child = command.spawn().unwrap();
+    let mut pipe = child.stdin.take().unwrap();
+    std::thread::spawn(move || pipe.write_all(&stdin));
+    child.wait_with_output().unwrap().into()
 }

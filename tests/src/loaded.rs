@@ -24,6 +24,12 @@ macro_rules! stock {
 }
 
 stock! {
+    control: "penstock-control", ["control"];
+    files: "penstock-files", ["files"];
+    logs: "penstock-logs", ["logs"];
+    messages: "penstock-messages", ["messages"];
+    xml: "penstock-xml", ["xml"];
+    xmla: "penstock-xmla", ["xmla"];
     expressions: "penstock-expressions", ["expressions"];
     flat_file: "penstock-flat-file", ["flat-file-source", "flat-file-destination", "guess"];
     lookup: "penstock-lookup", ["lookup"];

@@ -140,3 +140,30 @@ fn the_readme_example_prints_what_the_readme_shows() {
     assert!(ran.stdout.lines().count() > 3);
     assert!(std::fs::read_to_string(repository().join("README.md")).unwrap().contains(&ran.stdout), "{}", ran.stdout);
 }
+
+#[test]
+fn parallel_items_append_small_and_large_files_to_one_without_losing_a_row() {
+    let folder = Folder::new();
+    let sizes = [1, 150_000, 2, 3, 140_000, 4, 160_000, 5];
+    for (file, rows) in sizes.iter().enumerate() {
+        folder.write(&format!("in/{file}.csv"), "n\n".to_owned() + &format!("100000{file}\n").repeat(*rows));
+    }
+    let package = "
+penstock: 1
+variables: {file: {type: string}}
+tasks:
+  each:
+    foreach: {use: files, with: {folder: in}, into: [file], parallel: 8}
+    tasks:
+      load:
+        flow:
+          read: {use: flat-file-source, with: {path: {expr: '@file'}, columns: {n: int32}}}
+          save: {use: flat-file-destination, from: read, with: {path: out.csv, if_exists: append}}";
+    folder.write("package.yaml", package).penstock(&["run", "package.yaml"]).expect(0, &[]);
+    let written = folder.read("out.csv");
+    let lines: Vec<&str> = written.lines().collect();
+    let mut runs: Vec<(&str, usize)> = lines.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
+    assert_eq!(runs.remove(0), ("n", 1));
+    runs.sort_unstable();
+    assert_eq!(runs.iter().map(|(_, rows)| *rows).collect::<Vec<_>>(), sizes);
+}

@@ -57,7 +57,8 @@ impl Display {
         };
         Self {
             live: std::io::stderr().is_terminal().then(live).filter(|bar| !bar.is_hidden()),
-            tasks: Mutex::default(), summarised: Mutex::default(),
+            tasks: Mutex::default(),
+            summarised: Mutex::default(),
         }
     }
 
@@ -86,7 +87,10 @@ impl Display {
             }
             Event::Progress { task, object, done, total, .. } => {
                 if let Some(task) = self.tasks().get_mut(task) {
-                    task.object = total.map_or_else(|| object.into(), |total| format!("{object} ({} of {} done)", HumanCount(done), HumanCount(total)));
+                    task.object = total.map_or_else(
+                        || object.into(),
+                        |total| format!("{object} ({} of {} done)", HumanCount(done), HumanCount(total)),
+                    );
                 }
             }
             Event::RowsSent { task, from, to, rows, .. } => {
@@ -130,22 +134,34 @@ impl Display {
         let mut tasks = self.tasks();
         match &self.live {
             Some(_) if tasks.is_empty() => {}
-            Some(live) => {
-                live.set_message(tasks.iter().filter(|(_, task)| task.is_shown()).map(|(name, task)| task.live_text(name)).collect::<Vec<_>>().join("\n"))
-            }
-            None => tasks.iter_mut().filter(|(_, task)| task.is_shown() && task.last_logged.elapsed() >= PLAIN_INTERVAL).for_each(
-                |(name, task)| {
+            Some(live) => live.set_message(
+                tasks
+                    .iter()
+                    .filter(|(_, task)| task.is_shown())
+                    .map(|(name, task)| task.live_text(name))
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            ),
+            None => tasks
+                .iter_mut()
+                .filter(|(_, task)| task.is_shown() && task.last_logged.elapsed() >= PLAIN_INTERVAL)
+                .for_each(|(name, task)| {
                     task.last_logged = Instant::now();
                     say(task.heading(name));
-                },
-            ),
+                }),
         }
     }
 }
 
 impl Task {
     fn new() -> Self {
-        Self { started: Instant::now(), last_logged: Instant::now(), running: 1, object: String::new(), paths: Vec::new() }
+        Self {
+            started: Instant::now(),
+            last_logged: Instant::now(),
+            running: 1,
+            object: String::new(),
+            paths: Vec::new(),
+        }
     }
 
     fn is_shown(&self) -> bool {

@@ -117,10 +117,12 @@ fn configuration(options: &PackageOptions) -> Result<Exit, Diagnostics> {
 fn encrypt(recipients: &[String]) -> Exit {
     const MAX_BYTES: u64 = 1 << 20;
     match std::io::read_to_string(std::io::stdin().take(MAX_BYTES + 1)) {
-        Ok(value) if value.len() as u64 <= MAX_BYTES => match penstock_host::encrypt(value.trim_end_matches(['\r', '\n']), recipients) {
-            Ok(encrypted) => print(&format!("{{encrypted: \"{encrypted}\"}}\n")),
-            Err(problems) => refuse(&problems, Exit::Failure),
-        },
+        Ok(value) if value.len() as u64 <= MAX_BYTES => {
+            match penstock_host::encrypt(value.trim_end_matches(['\r', '\n']), recipients) {
+                Ok(encrypted) => print(&format!("{{encrypted: \"{encrypted}\"}}\n")),
+                Err(problems) => refuse(&problems, Exit::Failure),
+            }
+        }
         _ => {
             say(format_args!("error: standard input must be UTF-8 text of at most {} MiB", MAX_BYTES >> 20));
             Exit::Failure

@@ -40,8 +40,19 @@ struct Configurer<'a> {
     caller: Option<&'a Frame>,
 }
 
-pub(crate) fn configure(package: &Package, given: &Given, caller: Option<&Frame>, secrets: &Secrets) -> (PackageSpec, Origins) {
-    let mut configurer = Configurer { root: package.root.clone(), origins: Origins::new(), problems: Problems::default(), secrets, caller };
+pub(crate) fn configure(
+    package: &Package,
+    given: &Given,
+    caller: Option<&Frame>,
+    secrets: &Secrets,
+) -> (PackageSpec, Origins) {
+    let mut configurer = Configurer {
+        root: package.root.clone(),
+        origins: Origins::new(),
+        problems: Problems::default(),
+        secrets,
+        caller,
+    };
     let project = configurer.project(given.environment.as_deref());
     configurer.problems.check(project);
     for entry in package.root.get("configurations").map_or(&[][..], |list| list.items()) {
@@ -107,18 +118,25 @@ impl Configurer<'_> {
         let unknown = |name| problem("config.environment", format!("there is no environment `{name}`"));
         let Some(written) = self.root.get("project").cloned() else {
             let asked = environment.filter(|_| self.caller.is_none());
-            return asked.map_or(Ok(()), |name| Err(unknown(name).help("environments are in a project, and the package names none")));
+            return asked.map_or(Ok(()), |name| {
+                Err(unknown(name).help("environments are in a project, and the package names none"))
+            });
         };
         let path = written.at.source.folder.join(written.text()?);
-        let is_same = |project: &&Yaml| Path::new(&project.at.source.name).canonicalize().ok() == path.canonicalize().ok();
+        let is_same =
+            |project: &&Yaml| Path::new(&project.at.source.name).canonicalize().ok() == path.canonicalize().ok();
         let inherited = self.caller.and_then(|caller| caller.package.spec.project.as_ref()).filter(is_same);
-        let project = inherited.cloned().map_or_else(|| read_versioned(&path, "project").map_err(|problem| located(problem, &written.at)), Ok)?;
+        let project = inherited
+            .cloned()
+            .map_or_else(|| read_versioned(&path, "project").map_err(|problem| located(problem, &written.at)), Ok)?;
         self.root = patch(&self.root, "project", &New::Node(&project))?;
         let Some(name) = environment.filter(|_| inherited.is_none()) else { return Ok(()) };
         let environments = self.problems.entries(project.get("environments"));
         match environments.iter().find(|entry| entry.key == name) {
             Some(chosen) => self.merge("project.", &chosen.value, &format!("environment {name}, ")),
-            None => Err(unknown(name).at(&project.at).suggest(name, environments.iter().map(|entry| entry.key.as_str()))),
+            None => {
+                Err(unknown(name).at(&project.at).suggest(name, environments.iter().map(|entry| entry.key.as_str())))
+            }
         }
     }
 
@@ -134,7 +152,9 @@ impl Configurer<'_> {
                     self.merge(&format!("{path}."), &entry.value, origin)?;
                 }
                 // `parameters: {file: x}` is a parameter named `file`.
-                Value::Map(_) if ["parameters", "variables", "with"].contains(&path.rsplit('.').next().unwrap_or("")) => {
+                Value::Map(_)
+                    if ["parameters", "variables", "with"].contains(&path.rsplit('.').next().unwrap_or("")) =>
+                {
                     self.merge(&format!("{path}."), &entry.value, origin)?;
                 }
                 _ => {
@@ -160,14 +180,20 @@ impl Configurer<'_> {
         }
         let keys = Keys::read(entry, &["file", "env", "parent", "set"], &mut self.problems);
         let (Some(path), Some(name)) = (keys.get("set"), keys.get("env").xor(keys.get("parent"))) else {
-            return Err(problem("package.value", "a configuration has `file`, or `set` with one of `env` and `parent`"));
+            return Err(problem(
+                "package.value",
+                "a configuration has `file`, or `set` with one of `env` and `parent`",
+            ));
         };
         let (path, name) = (path.text()?, name.text()?);
         let given = match (keys.get("env"), self.caller) {
-            (Some(_), _) => std::env::var(name).ok().map(|text| (Spelled::Scalar(Some(text)), format!("environment variable {name}"))),
+            (Some(_), _) => std::env::var(name)
+                .ok()
+                .map(|text| (Spelled::Scalar(Some(text)), format!("environment variable {name}"))),
             (None, Some(caller)) => {
                 let value = Environment::new(&caller.scope, self.secrets, false).read(name);
-                let value = value.map_err(|reason| problem("config.parent", format!("in the parent package, {reason}")))?;
+                let value =
+                    value.map_err(|reason| problem("config.parent", format!("in the parent package, {reason}")))?;
                 Some((value.spelled(), format!("the parent's variable {name}")))
             }
             (None, None) => None,

@@ -43,7 +43,8 @@ impl Within {
 /// The first key of a path, and the rest. A key that the map has may itself hold dots.
 fn first_key<'a>(node: Option<&Yaml>, path: &'a str) -> (&'a str, Option<&'a str>) {
     let splits = path.rmatch_indices('.').map(|(dot, _)| (&path[..dot], Some(&path[dot + 1..])));
-    let known = [(path, None)].into_iter().chain(splits).find(|(key, _)| node.is_some_and(|node| node.get(key).is_some()));
+    let known =
+        [(path, None)].into_iter().chain(splits).find(|(key, _)| node.is_some_and(|node| node.get(key).is_some()));
     known.unwrap_or_else(|| path.split_once('.').map_or((path, None), |(key, rest)| (key, Some(rest))))
 }
 
@@ -88,7 +89,14 @@ fn put(old: Option<&Yaml>, at: &Location, within: Within, path: Option<&str>, ne
     let value = match old.map(|old| &old.value) {
         Some(Value::List(items)) => {
             let position = key.parse().ok();
-            Value::List(items.iter().enumerate().map(|(at, item)| if Some(at) == position { &patched } else { item }).cloned().collect())
+            Value::List(
+                items
+                    .iter()
+                    .enumerate()
+                    .map(|(at, item)| if Some(at) == position { &patched } else { item })
+                    .cloned()
+                    .collect(),
+            )
         }
         _ => {
             let mut entries = entries.to_vec();

@@ -13,7 +13,11 @@ use crate::yaml::Yaml;
 pub(crate) fn show(spec: &PackageSpec, mut origins: Origins, secrets: &Secrets) -> String {
     let package = Some(&spec.root.yaml);
     let groups: [(&str, Option<&Yaml>, &[Arc<Declaration>]); 3] = [
-        ("project.parameters", spec.project.as_ref().and_then(|project| project.get("parameters")), &spec.project_parameters),
+        (
+            "project.parameters",
+            spec.project.as_ref().and_then(|project| project.get("parameters")),
+            &spec.project_parameters,
+        ),
         ("parameters", package.and_then(|package| package.get("parameters")), &spec.parameters),
         ("variables", package.and_then(|package| package.get("variables")), &spec.root.variables),
     ];
@@ -28,10 +32,17 @@ pub(crate) fn show(spec: &PackageSpec, mut origins: Origins, secrets: &Secrets) 
                 Some(text) => Printable(&secrets.mask(&text)).to_string(),
                 None => "NULL".into(),
             };
-            let set = ["", ".default", ".value"].iter().filter_map(|key| origins.shift_remove(&format!("{path}{key}"))).last();
+            let set = ["", ".default", ".value"]
+                .iter()
+                .filter_map(|key| origins.shift_remove(&format!("{path}{key}")))
+                .last();
             let origin = set.unwrap_or_else(|| format!("{}:{}", entry.at.source.name, entry.at.line));
             let outside = entry.value.get("default").or(entry.value.get("value")).and_then(|value| Outside::of(value));
-            lines.push((path, value, outside.map_or_else(|| origin.clone(), |outside| format!("{}, by {origin}", outside.origin()))));
+            lines.push((
+                path,
+                value,
+                outside.map_or_else(|| origin.clone(), |outside| format!("{}, by {origin}", outside.origin())),
+            ));
         }
     }
     // Only its component knows whether a property is a secret, so its value is not shown.

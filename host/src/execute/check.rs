@@ -35,7 +35,11 @@ impl PackageRun {
         }
         for log in &self.spec.logs {
             let label = format!("log {}", log.name);
-            findings.note(Solo::new(Kind::LogProvider, &log.usage, &findings.world(&root, early), &label).map(drop), &label, &root);
+            findings.note(
+                Solo::new(Kind::LogProvider, &log.usage, &findings.world(&root, early), &label).map(drop),
+                &label,
+                &root,
+            );
         }
         if let Some(checkpoint) = &self.spec.checkpoint {
             findings.problems.extend(checkpoint.path.get(&root.environment()).err());
@@ -62,7 +66,9 @@ impl Findings {
     fn note(&mut self, result: Result<(), Refusal>, label: &str, frame: &Frame) {
         match result {
             Ok(()) => {}
-            Err(Refusal::Invalid(problems)) => self.problems.extend(problems.into_iter().map(|problem| problem.or_within(label))),
+            Err(Refusal::Invalid(problems)) => {
+                self.problems.extend(problems.into_iter().map(|problem| problem.or_within(label)))
+            }
             Err(Refusal::Later(reason)) => {
                 let later = problem("task.postponed", format!("this will be checked when it starts: {reason}"));
                 self.postponed.push(later.at(&frame.task.at).within(label).warning());
@@ -78,13 +84,24 @@ impl Findings {
         if task.delays_validation || matches!(disabled, Some(Ok(Some(true)))) {
             return;
         }
-        let early = early || task.handlers.iter().any(|handler| ["OnPreExecute", "PackageStart"].contains(&handler.task.name.as_str()));
+        let early = early
+            || task
+                .handlers
+                .iter()
+                .any(|handler| ["OnPreExecute", "PackageStart"].contains(&handler.task.name.as_str()));
         let mut problems: Vec<Problem> = disabled.and_then(Result::err).into_iter().collect();
         let times = [task.timeout.as_ref(), task.retry.as_ref().map(|retry| &retry.delay)];
         problems.extend(times.into_iter().flatten().filter_map(|time| time.get(&later()).err()));
         problems.extend(task.retry.as_ref().and_then(|retry| retry.times.get(&later()).err()));
-        for (declared, expression) in task.variables.iter().filter_map(|declared| Some((declared, declared.expression.as_ref()?))) {
-            let unreadable = || later().read(&declared.name).err().map(|reason| problem("expression.invalid", reason).at(&expression.at));
+        for (declared, expression) in
+            task.variables.iter().filter_map(|declared| Some((declared, declared.expression.as_ref()?)))
+        {
+            let unreadable = || {
+                later()
+                    .read(&declared.name)
+                    .err()
+                    .map(|reason| problem("expression.invalid", reason).at(&expression.at))
+            };
             problems.extend(later().evaluate(expression).err().or_else(unreadable));
         }
         self.note(Err(Refusal::Invalid(problems)), frame.label(), frame);
@@ -113,7 +130,13 @@ impl Findings {
             explanations.push(match &planned.flow {
                 Some((flow, _)) => flow::explain(flow),
                 None => {
-                    let reasons = frame.package.spec.unset.iter().chain(&planned.postponed).map(|reason| format!("  {}\n", reason.message));
+                    let reasons = frame
+                        .package
+                        .spec
+                        .unset
+                        .iter()
+                        .chain(&planned.postponed)
+                        .map(|reason| format!("  {}\n", reason.message));
                     format!("task {} cannot be planned yet\n{}", frame.path, reasons.collect::<String>())
                 }
             });
@@ -129,13 +152,19 @@ impl Findings {
             Repeat::Once => {}
             Repeat::For(spec) => {
                 problems.extend(later().condition(&spec.condition).err());
-                problems.extend(spec.init.iter().chain(&spec.step).filter_map(|written| loops::assign(frame, written, &later(), false).err()));
+                problems.extend(
+                    spec.init
+                        .iter()
+                        .chain(&spec.step)
+                        .filter_map(|written| loops::assign(frame, written, &later(), false).err()),
+                );
             }
             Repeat::Each(spec) => {
                 problems.extend(spec.parallel.as_ref().and_then(|width| width.get(&later()).err()));
                 for binding in &spec.into {
                     let unwritable = frame.scope.find_writable(&binding.variable).err();
-                    problems.extend(unwritable.map(|reason| problem("variable.unknown", reason).at(&binding.written.at)));
+                    problems
+                        .extend(unwritable.map(|reason| problem("variable.unknown", reason).at(&binding.written.at)));
                 }
                 self.note(items::plan(&self.world(frame, early), spec).map(drop), frame.label(), frame);
             }
@@ -146,8 +175,11 @@ impl Findings {
     fn siblings(&mut self, frame: &Arc<Frame>, siblings: &Siblings, early: bool) {
         for task in &siblings.tasks {
             let inner = Arc::new(frame.inner(task, &frame.scope));
-            for condition in task.after.constraints.iter().flat_map(|constraint| constraint.when.iter().chain(&constraint.or_when)) {
-                let invalid = Environment::new(&frame.scope, &frame.package.shared.secrets, true).condition(condition).err();
+            for condition in
+                task.after.constraints.iter().flat_map(|constraint| constraint.when.iter().chain(&constraint.or_when))
+            {
+                let invalid =
+                    Environment::new(&frame.scope, &frame.package.shared.secrets, true).condition(condition).err();
                 self.problems.extend(invalid.map(|problem| problem.within(inner.label())));
             }
             self.task(&inner, early || task.after.needed > 0);

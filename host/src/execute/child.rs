@@ -25,7 +25,12 @@ fn read(caller: &Frame, path: &Path, parameters: Vec<(String, String)>) -> Resul
 }
 
 /// What is wrong inside the child. Each is checked once, which also ends a package's calls to itself.
-pub(crate) fn check_child(caller: &Arc<Frame>, path: &Path, parameters: Vec<(String, String)>, offline: bool) -> Result<Vec<Problem>, Box<Error>> {
+pub(crate) fn check_child(
+    caller: &Arc<Frame>,
+    path: &Path,
+    parameters: Vec<(String, String)>,
+    offline: bool,
+) -> Result<Vec<Problem>, Box<Error>> {
     let names: Vec<&String> = parameters.iter().map(|(name, _)| name).collect();
     let key = format!("{:?} {names:?}", path.canonicalize().as_deref().unwrap_or(path));
     let mut spec = read(caller, path, parameters).map_err(|problem| problem.into_error())?;
@@ -34,7 +39,11 @@ pub(crate) fn check_child(caller: &Arc<Frame>, path: &Path, parameters: Vec<(Str
     }
     // What the parent will give may differ from what it would give now.
     spec.problems.retain(|problem| problem.code != "variable.value");
-    spec.parameters = spec.parameters.iter().map(|declared| Arc::new(Declaration { nature: Nature::Unset, ..Declaration::clone(declared) })).collect();
+    spec.parameters = spec
+        .parameters
+        .iter()
+        .map(|declared| Arc::new(Declaration { nature: Nature::Unset, ..Declaration::clone(declared) }))
+        .collect();
     let child = PackageRun::new(&caller.package.shared, spec, Some(caller));
     let findings = on_deep_stack(|| child.check(Findings::new(offline), true)).ok_or_else(internal)?;
     Ok(findings.problems.into_iter().chain(child.spec.unset.iter().cloned()).collect())
@@ -47,7 +56,8 @@ pub(crate) fn run_child(caller: &Arc<Frame>, path: &Path, parameters: Vec<(Strin
         let message = format!("packages are nested more than {MAX_DEPTH} deep");
         return Err(Error::new("package.limit", message).help("look for a package that runs itself without end"));
     }
-    let child = PackageRun::new(shared, read(caller, path, parameters).map_err(|problem| problem.into_error())?, Some(caller));
+    let child =
+        PackageRun::new(shared, read(caller, path, parameters).map_err(|problem| problem.into_error())?, Some(caller));
     let run = || {
         let problems = child.check(Findings::new(true), false).problems;
         let mut problems = problems.into_iter().chain(child.spec.unset.iter().cloned()).peekable();

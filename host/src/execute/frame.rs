@@ -111,13 +111,17 @@ impl Frame {
     }
 
     pub(super) fn path_of(&self, task: &TaskSpec) -> Arc<str> {
-        self.package.caller.as_ref().map_or_else(|| task.path.clone(), |caller| format!("{}/{}", caller.path, task.path).into())
+        self.package
+            .caller
+            .as_ref()
+            .map_or_else(|| task.path.clone(), |caller| format!("{}/{}", caller.path, task.path).into())
     }
 
     /// One item of this loop. `id` is what a checkpoint knows it by.
     pub(super) fn item(self: &Arc<Self>, scope: Arc<Scope>, label: &str, id: &str) -> Arc<Self> {
         let label = self.package.shared.secrets.mask(label);
-        let item = self.item.as_ref().map_or_else(|| label.as_ref().into(), |outer| format!("{outer} / {label}").into());
+        let item =
+            self.item.as_ref().map_or_else(|| label.as_ref().into(), |outer| format!("{outer} / {label}").into());
         Arc::new(Self { scope, item: Some(item), mark: self.mark.as_ref().map(|mark| mark.of_item(id)), ..self.part() })
     }
 
@@ -127,6 +131,10 @@ impl Frame {
 
     pub(super) fn is_package(&self) -> bool {
         self.task.path.is_empty()
+    }
+
+    pub fn serves_a_handler(self: &Arc<Self>) -> bool {
+        self.outwards().any(|frame| frame.in_handler)
     }
 
     /// What messages call it.

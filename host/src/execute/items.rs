@@ -41,11 +41,15 @@ pub(super) fn plan(world: &Arc<World>, spec: &Foreach) -> Result<(Solo, Vec<usiz
         let found = match &binding.field {
             // A rowset that was never set has no fields, and no items to go with them.
             _ if output.columns.is_empty() => Some(0),
-            Some(field) => names().position(|name| name == field).or_else(|| names().position(|name| name.eq_ignore_ascii_case(field))),
+            Some(field) => names()
+                .position(|name| name == field)
+                .or_else(|| names().position(|name| name.eq_ignore_ascii_case(field))),
             None => Some(position).filter(|position| *position < output.columns.len()),
         };
         found.ok_or_else(|| match &binding.field {
-            Some(field) => problem("loop.field", format!("the items have no field `{field}`")).suggest(field, names()).at(&binding.written.at),
+            Some(field) => problem("loop.field", format!("the items have no field `{field}`"))
+                .suggest(field, names())
+                .at(&binding.written.at),
             None => problem("loop.field", format!("the items have no field left for `{}`", binding.variable))
                 .help(format!("their fields are {}", names().collect::<Vec<_>>().join(", ")))
                 .at(&binding.written.at),
@@ -71,13 +75,19 @@ impl Items {
             loop {
                 let reply = solo.call(Call::PrimeOutput)?;
                 let fail = |error: Box<Error>| Err(solo.plugged.problem(*error));
-                let Reply::Produced(produced) = reply else { return fail(Error::contract("a call got the reply of another")) };
+                let Reply::Produced(produced) = reply else {
+                    return fail(Error::contract("a call got the reply of another"));
+                };
                 for batch in produced.batches.into_iter().filter(|batch| batch.buffer.rows() > 0) {
                     count += batch.buffer.rows();
                     match batch.errors.into_iter().next() {
                         Some(bad) => return fail(bad.error.into()),
-                        None if count > MAX_ITEMS => return fail(Error::new("loop.limit", format!("a loop may have {MAX_ITEMS} items"))),
-                        None if !is_sound(&batch.buffer, &fields) => return fail(Error::contract("the items do not have the planned fields")),
+                        None if count > MAX_ITEMS => {
+                            return fail(Error::new("loop.limit", format!("a loop may have {MAX_ITEMS} items")));
+                        }
+                        None if !is_sound(&batch.buffer, &fields) => {
+                            return fail(Error::contract("the items do not have the planned fields"));
+                        }
                         None => buffers.push(batch.buffer),
                     }
                 }
@@ -124,7 +134,14 @@ impl Items {
         }
         let orphans = orphans.into_iter().map(|(id, texts)| {
             let value = |text: &Option<String>| Column::from_values(DataType::STRING, [text.as_ref()]).ok();
-            (0, Item { id, label: texts.first().cloned().flatten().unwrap_or_default(), values: texts.iter().filter_map(value).collect() })
+            (
+                0,
+                Item {
+                    id,
+                    label: texts.first().cloned().flatten().unwrap_or_default(),
+                    values: texts.iter().filter_map(value).collect(),
+                },
+            )
         });
         orphans.chain((0..).zip(self.all(frame.mark.is_some())).filter(|(_, item)| !frame.has_finished_item(&item.id)))
     }

@@ -44,7 +44,10 @@ struct Queue {
 pub(super) fn reroute(outer: &Arc<[Route]>, logging: Option<&Logging>) -> Arc<[Route]> {
     let Some(Logging { filter, logs }) = logging else { return outer.clone() };
     let is_on = |route: &Route| logs.as_ref().is_none_or(|names| names.contains(&route.sink.name));
-    outer.iter().map(|route| Route { sink: route.sink.clone(), filter: filter.over(&route.filter), is_on: is_on(route) }).collect()
+    outer
+        .iter()
+        .map(|route| Route { sink: route.sink.clone(), filter: filter.over(&route.filter), is_on: is_on(route) })
+        .collect()
 }
 
 impl Route {
@@ -54,14 +57,22 @@ impl Route {
 
     pub fn send(&self, mut entry: LogEntry, frame: &Frame) {
         let LogEntry { computer, operator, execution_id, code, message, data, .. } = &mut entry;
-        let fields = [("computer", computer), ("operator", operator), ("execution_id", execution_id), ("code", code), ("message", message)];
+        let fields = [
+            ("computer", computer),
+            ("operator", operator),
+            ("execution_id", execution_id),
+            ("code", code),
+            ("message", message),
+        ];
         fields.into_iter().filter(|(name, _)| !self.filter.has(name)).for_each(|(_, field)| *field = None);
         data.retain(|_| self.filter.has("data"));
 
         let sink = &self.sink;
         let mut queue = sink.queue.lock();
         let is_full = |queue: &mut Queue| queue.entries.len() >= MOST_WAITING && !queue.ended;
-        if sink.changed.wait_while_for(&mut queue, is_full, PATIENCE).timed_out() && !std::mem::replace(&mut queue.ended, true) {
+        if sink.changed.wait_while_for(&mut queue, is_full, PATIENCE).timed_out()
+            && !std::mem::replace(&mut queue.ended, true)
+        {
             frame.tell(crate::Event::Diagnostic(&sink.unresponsive()));
         }
         if !queue.ended {
@@ -77,7 +88,9 @@ impl Sink {
     }
 
     fn unresponsive(&self) -> Problem {
-        problem("log.stalled", format!("the provider has done nothing for {PATIENCE:?}, so the run goes on without it")).within(&self.label()).warning()
+        problem("log.stalled", format!("the provider has done nothing for {PATIENCE:?}, so the run goes on without it"))
+            .within(&self.label())
+            .warning()
     }
 
     /// `None` after the last.
@@ -120,7 +133,10 @@ impl Logs {
             let world = World::new(&frame, Stop::new(&Control::new(), None));
             match Solo::new(contract::Kind::LogProvider, &spec.usage, &world.into(), &sink.label()) {
                 Ok(solo) => drop(std::thread::spawn(move || {
-                    let write_all = |solo: &mut Solo| std::iter::from_fn(|| sink.next_entries()).try_for_each(|entries| solo.call(Call::WriteLog(entries)).map(drop));
+                    let write_all = |solo: &mut Solo| {
+                        std::iter::from_fn(|| sink.next_entries())
+                            .try_for_each(|entries| solo.call(Call::WriteLog(entries)).map(drop))
+                    };
                     sink.end(&frame, solo.live(write_all).err().into_iter().collect());
                 })),
                 Err(refusal) => sink.end(&frame, refusal.into_problems()),

@@ -33,7 +33,12 @@ pub(super) fn run(frame: &Arc<Frame>, body: &Siblings, repeat: &Repeat) -> Resul
     }
 }
 
-pub(super) fn assign(frame: &Arc<Frame>, written: &Yaml, environment: &Environment<'_>, for_real: bool) -> Result<(), Problem> {
+pub(super) fn assign(
+    frame: &Arc<Frame>,
+    written: &Yaml,
+    environment: &Environment<'_>,
+    for_real: bool,
+) -> Result<(), Problem> {
     frame.assign(written.text()?, environment, for_real).map_err(|failure| match failure {
         Unassigned::Expression(error) => located(error, written),
         Unassigned::Variable(reason) => problem("variable.value", reason).at(&written.at),
@@ -41,7 +46,9 @@ pub(super) fn assign(frame: &Arc<Frame>, written: &Yaml, environment: &Environme
 }
 
 fn run_while(frame: &Arc<Frame>, body: &Siblings, spec: &For, trouble: &mut Trouble) -> Result<(), Problem> {
-    let perform = |assignment: &Option<Yaml>| assignment.iter().try_for_each(|written| assign(frame, written, &frame.environment(), true));
+    let perform = |assignment: &Option<Yaml>| {
+        assignment.iter().try_for_each(|written| assign(frame, written, &frame.environment(), true))
+    };
     perform(&spec.init)?;
     for done in 0.. {
         if !frame.environment().condition(&spec.condition)? {

@@ -33,7 +33,7 @@ use crate::diagnostic::{Location, Source};
 use crate::event::Listener;
 use crate::package::{Kind, PackageSpec};
 use crate::secrets::Secrets;
-use crate::services::Sessions;
+use crate::services::{Claims, Sessions};
 use crate::variables::Identity;
 use crate::yaml::{Node, Value};
 use crate::{Control, Plugins, Status};
@@ -50,6 +50,7 @@ pub(crate) struct Shared {
     pub environment: Option<String>,
     pub secrets: Secrets,
     pub tally: Tally,
+    pub claims: Claims,
     identity: Arc<Identity>,
     spans: AtomicU64,
     /// The child packages that have been validated, each with the names of its parameters.
@@ -59,10 +60,29 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
-    pub fn new(plugins: Plugins, control: Control, listener: Listener, threads: usize, environment: Option<String>) -> Arc<Self> {
-        let (secrets, tally, spans, checked_children, too_deep) = Default::default();
+    pub fn new(
+        plugins: Plugins,
+        control: Control,
+        listener: Listener,
+        threads: usize,
+        environment: Option<String>,
+    ) -> Arc<Self> {
+        let (secrets, tally, claims, spans, checked_children, too_deep) = Default::default();
         let identity = Arc::new(Identity::new());
-        Arc::new(Self { plugins, control, listener, threads, environment, secrets, tally, identity, spans, checked_children, too_deep })
+        Arc::new(Self {
+            plugins,
+            control,
+            listener,
+            threads,
+            environment,
+            secrets,
+            tally,
+            claims,
+            identity,
+            spans,
+            checked_children,
+            too_deep,
+        })
     }
 }
 
@@ -85,14 +105,24 @@ impl PackageRun {
     pub fn new(shared: &Arc<Shared>, spec: PackageSpec, caller: Option<&Arc<Frame>>) -> Arc<Self> {
         let permits = Permits::new(spec.max_parallel, shared.threads);
         let (sessions, checkpoint, doomed, assigning) = Default::default();
-        Arc::new(Self { shared: shared.clone(), spec, sessions, caller: caller.cloned(), permits, checkpoint, doomed, assigning })
+        Arc::new(Self {
+            shared: shared.clone(),
+            spec,
+            sessions,
+            caller: caller.cloned(),
+            permits,
+            checkpoint,
+            doomed,
+            assigning,
+        })
     }
 
     /// The frame of a package with nothing in it, for calling a component outside any run.
     pub fn empty(plugins: &Plugins) -> Arc<Frame> {
         let shared = Shared::new(plugins.clone(), Control::new(), Arc::new(|_| ()), 1, None);
         let at = Location { source: Source::new("", String::new()).into(), line: 1, column: 1 };
-        let spec = PackageSpec::read(&Arc::new(Node { at, value: Value::Map(Vec::new()) }), "".as_ref(), &shared.secrets);
+        let spec =
+            PackageSpec::read(&Arc::new(Node { at, value: Value::Map(Vec::new()) }), "".as_ref(), &shared.secrets);
         Frame::root(&Self::new(&shared, spec, None), None)
     }
 
@@ -123,5 +153,7 @@ impl PackageRun {
 
 /// Runs `work` on a thread with room for a package's nesting. `None` if it panics.
 pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
-    std::thread::scope(|scope| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()?.join().ok())
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()?.join().ok()
+    })
 }

@@ -84,7 +84,9 @@ impl Frame {
     pub fn progress(self: &Arc<Self>, object: &str, done: u64, total: Option<u64>) {
         let object = self.package.shared.secrets.mask(object);
         self.tell(Event::Progress { task: &self.path, object: &Printable(&object).to_string(), done, total });
-        self.raise(Kind::OnProgress, || Details::new(&*object).with("object", &object).with("done", done).with_any("total", total));
+        self.raise(Kind::OnProgress, || {
+            Details::new(&*object).with("object", &object).with("done", done).with_any("total", total)
+        });
         self.raise(Kind::OnQueryCancel, Details::default);
     }
 
@@ -114,10 +116,18 @@ impl Frame {
         }
     }
 
-    fn handlers<'a>(self: &'a Arc<Self>, depth: usize, kind: Kind<'a>) -> impl Iterator<Item = (&'a Arc<Self>, &'a Handler)> {
-        let climb = std::iter::successors(Some(self), |frame| frame.parent.as_ref().filter(|_| frame.role != Role::Handler));
-        let owners = climb.skip_while(move |frame| frame.scope.depth() > depth).filter(|frame| frame.role != Role::Part);
-        owners.filter_map(move |owner| Some((owner, owner.task.handlers.iter().find(|handler| handler.task.name == kind.name())?)))
+    fn handlers<'a>(
+        self: &'a Arc<Self>,
+        depth: usize,
+        kind: Kind<'a>,
+    ) -> impl Iterator<Item = (&'a Arc<Self>, &'a Handler)> {
+        let climb =
+            std::iter::successors(Some(self), |frame| frame.parent.as_ref().filter(|_| frame.role != Role::Handler));
+        let owners =
+            climb.skip_while(move |frame| frame.scope.depth() > depth).filter(|frame| frame.role != Role::Part);
+        owners.filter_map(move |owner| {
+            Some((owner, owner.task.handlers.iter().find(|handler| handler.task.name == kind.name())?))
+        })
     }
 
     fn entry(&self, kind: Kind<'_>, details: &Details) -> LogEntry {
@@ -127,7 +137,11 @@ impl Frame {
         LogEntry {
             event: kind.name().into(),
             time: Clock::read().now.ticks,
-            source: [package, &self.path, child].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/"),
+            source: [package, &self.path, child]
+                .into_iter()
+                .filter(|part| !part.is_empty())
+                .collect::<Vec<_>>()
+                .join("/"),
             span: self.span.0,
             parent_span: self.span.1,
             computer: Some(identity.computer.clone()),
@@ -170,7 +184,10 @@ impl Frame {
             text("System::SourceName", &self.task.name),
             text("System::SourcePath", &self.path),
             text("System::SourceID", &stable_id(&self.package.spec.root.name, &self.task.path)),
-            text("System::SourceDescription", self.task.yaml.get("description").and_then(|text| text.text().ok()).unwrap_or("")),
+            text(
+                "System::SourceDescription",
+                self.task.yaml.get("description").and_then(|text| text.text().ok()).unwrap_or(""),
+            ),
             text("System::ErrorCode", details.code.as_deref().unwrap_or("")),
             text("System::ErrorDescription", &details.message),
             text("System::ProgressDescription", details.get("object").unwrap_or("")),

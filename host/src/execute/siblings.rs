@@ -40,7 +40,11 @@ struct Container<'a> {
 pub(super) fn run(frame: &Arc<Frame>, siblings: &Siblings) -> Trouble {
     let ready = (0..siblings.tasks.len()).filter(|task| siblings.tasks[*task].after.needed == 0).map(Reverse).collect();
     let tasks = siblings.tasks.iter().map(|_| Standing::default()).collect();
-    let container = Container { frame, siblings, board: Mutex::new(Board { tasks, ready, workers: 1, trouble: Trouble::default() }) };
+    let container = Container {
+        frame,
+        siblings,
+        board: Mutex::new(Board { tasks, ready, workers: 1, trouble: Trouble::default() }),
+    };
     std::thread::scope(|scope| container.work(scope, None));
 
     let Board { tasks, mut trouble, .. } = container.board.into_inner();
@@ -49,7 +53,11 @@ pub(super) fn run(frame: &Arc<Frame>, siblings: &Siblings) -> Trouble {
             None => frame.package.shared.tally.add(&frame.path_of(task), TaskReport::new(Status::Skipped)),
             Some(_) if standing.forgiven => {}
             Some((Outcome { status, errors }, _)) => {
-                trouble.add(Trouble { errors, failed: status == Status::Failure && task.fails_parent, stopped: status == Status::Cancelled });
+                trouble.add(Trouble {
+                    errors,
+                    failed: status == Status::Failure && task.fails_parent,
+                    stopped: status == Status::Cancelled,
+                });
             }
         }
     }
@@ -67,7 +75,10 @@ impl Container<'_> {
             };
             while let Some(&Reverse(other)) = board.ready.peek()
                 && board.workers < self.frame.package.permits.limit()
-                && std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || self.work(scope, Some(other))).is_ok()
+                && std::thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, move || self.work(scope, Some(other)))
+                    .is_ok()
             {
                 board.ready.pop();
                 board.workers += 1;
@@ -94,7 +105,9 @@ impl Container<'_> {
         let met: Vec<(usize, usize)> = (followers.copied())
             .filter(|(follower, position)| {
                 let constraint = &self.siblings.tasks[*follower].after.constraints[*position];
-                self.is_met(constraint, outcome.status).map_err(|problem| trouble.add(Trouble::of(self.frame, [problem]))).unwrap_or(false)
+                self.is_met(constraint, outcome.status)
+                    .map_err(|problem| trouble.add(Trouble::of(self.frame, [problem])))
+                    .unwrap_or(false)
             })
             .collect();
 
@@ -104,7 +117,8 @@ impl Container<'_> {
         if is_clean && outcome.status == Status::Success {
             self.forgive(&mut board, task);
         }
-        let settled = is_clean && (follows_settled || self.met(&board, task).all(|constraint| board.tasks[constraint.source].settled));
+        let settled = is_clean
+            && (follows_settled || self.met(&board, task).all(|constraint| board.tasks[constraint.source].settled));
         if settled && resumed.is_none() {
             self.frame.record_task(&frame, outcome.status);
         }
@@ -131,7 +145,9 @@ impl Container<'_> {
 
     /// `task` has succeeded, so the failures that it handles no longer count.
     fn forgive(&self, board: &mut Board, task: usize) {
-        for constraint in self.siblings.tasks[task].after.constraints.iter().filter(|constraint| constraint.handles_failure) {
+        for constraint in
+            self.siblings.tasks[task].after.constraints.iter().filter(|constraint| constraint.handles_failure)
+        {
             let source = &mut board.tasks[constraint.source];
             if let Some((Outcome { status: Status::Failure, .. }, frame)) = &source.ended
                 && !std::mem::replace(&mut source.forgiven, true)

@@ -27,11 +27,17 @@ impl Frame {
     }
 
     /// Carries out `@name = expression` in one step or, unless `for_real`, only checks it.
-    pub fn assign(self: &Arc<Self>, text: &str, environment: &Environment<'_>, for_real: bool) -> Result<(), Unassigned> {
+    pub fn assign(
+        self: &Arc<Self>,
+        text: &str,
+        environment: &Environment<'_>,
+        for_real: bool,
+    ) -> Result<(), Unassigned> {
         let alone = self.package.assigning.lock();
         let Some((name, value)) = environment.assignment(text).map_err(Unassigned::Expression)? else { return Ok(()) };
         let found = self.scope.find_writable(&name).map_err(Unassigned::Variable)?;
-        let changed = for_real && self.put(found, Held::Scalar(value), environment.saw_secret.get()).map_err(Unassigned::Variable)?;
+        let changed = for_real
+            && self.put(found, Held::Scalar(value), environment.saw_secret.get()).map_err(Unassigned::Variable)?;
         drop(alone);
         if changed {
             self.announce(found);
@@ -62,7 +68,9 @@ impl Frame {
         let changed = slot.declared.raises_changed && content.value != value;
         (content.value, content.sensitive) = (value, sensitive);
         drop(content);
-        let inner = self.outwards().take_while(|frame| Arc::ptr_eq(&frame.package, &self.package) && frame.scope.depth() > owner.depth());
+        let inner = self
+            .outwards()
+            .take_while(|frame| Arc::ptr_eq(&frame.package, &self.package) && frame.scope.depth() > owner.depth());
         if slot.declared.at.is_some() {
             inner.filter_map(|frame| frame.mark.as_ref()).for_each(|mark| mark.note_write(&slot.declared.name));
         }
@@ -73,7 +81,9 @@ impl Frame {
         self.raise_above(owner.depth(), Kind::OnVariableValueChanged, || {
             let (name, content) = (slot.declared.written_name(), slot.content.lock());
             let value = if content.sensitive { Some(MASK.into()) } else { content.value.summary() };
-            Details::new(format!("{name} = {}", value.as_deref().unwrap_or("NULL"))).with("variable", name).with_any("value", value)
+            Details::new(format!("{name} = {}", value.as_deref().unwrap_or("NULL")))
+                .with("variable", name)
+                .with_any("value", value)
         });
     }
 }

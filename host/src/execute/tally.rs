@@ -25,23 +25,42 @@ impl Tally {
     pub(super) fn add(&self, path: &str, run: TaskReport) {
         let mut tasks = self.tasks.lock();
         let Some(total) = tasks.get_mut(path) else { return drop(tasks.insert(path.into(), run)) };
-        let gravity = |status| [Status::Skipped, Status::Disabled, Status::Success, Status::Cancelled].iter().position(|lesser| *lesser == status);
+        let gravity = |status| {
+            [Status::Skipped, Status::Disabled, Status::Success, Status::Cancelled]
+                .iter()
+                .position(|lesser| *lesser == status)
+        };
         total.result = std::cmp::max_by_key(total.result, run.result, |status| gravity(*status).unwrap_or(usize::MAX));
-        (total.runs, total.failures, total.resumed) = (total.runs + run.runs, total.failures + run.failures, total.resumed + run.resumed);
+        (total.runs, total.failures, total.resumed) =
+            (total.runs + run.runs, total.failures + run.failures, total.resumed + run.resumed);
         total.duration_ms += run.duration_ms;
-        merge(&mut total.paths, run.paths, |a, b| a.from == b.from && a.to == b.to, |total, path| total.rows += path.rows);
-        merge(&mut total.nodes, run.nodes, |a, b| a.name == b.name, |total, node| {
-            total.rows += node.rows;
-            total.rejected += node.rejected;
-            total.ignored += node.ignored;
-            total.dropped += node.dropped;
-            total.skipped += node.skipped;
-            total.busy_ms += node.busy_ms;
-        });
+        merge(
+            &mut total.paths,
+            run.paths,
+            |a, b| a.from == b.from && a.to == b.to,
+            |total, path| total.rows += path.rows,
+        );
+        merge(
+            &mut total.nodes,
+            run.nodes,
+            |a, b| a.name == b.name,
+            |total, node| {
+                total.rows += node.rows;
+                total.rejected += node.rejected;
+                total.ignored += node.ignored;
+                total.dropped += node.dropped;
+                total.skipped += node.skipped;
+                total.busy_ms += node.busy_ms;
+            },
+        );
     }
 
     pub fn fill(&self, report: Report) -> Report {
-        Report { tasks: std::mem::take(&mut self.tasks.lock()), errors: std::mem::take(&mut self.errors.lock()), ..report }
+        Report {
+            tasks: std::mem::take(&mut self.tasks.lock()),
+            errors: std::mem::take(&mut self.errors.lock()),
+            ..report
+        }
     }
 }
 

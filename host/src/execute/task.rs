@@ -106,7 +106,8 @@ pub(super) fn run(frame: &Arc<Frame>) -> Outcome {
         frame.tell(Event::TaskStarted { task: &frame.path, item });
     }
     frame.raise(Kind::OnPreExecute, Details::default);
-    let (trouble, report) = disabled.and_then(|_| attempts(frame)).unwrap_or_else(|problem| (Trouble::of(frame, [problem]), None));
+    let (trouble, report) =
+        disabled.and_then(|_| attempts(frame)).unwrap_or_else(|problem| (Trouble::of(frame, [problem]), None));
     let outcome = conclude(frame, trouble, started);
     if !frame.is_package() {
         let report = TaskReport {
@@ -129,7 +130,8 @@ fn conclude(frame: &Arc<Frame>, mut trouble: Trouble, started: Instant) -> Outco
     match (task.forced_result, trouble.status(frame)) {
         (Some(Status::Success), Status::Success | Status::Failure) => trouble = Trouble::default(),
         (Some(Status::Failure), Status::Success) => {
-            trouble.add(Trouble::of(frame, [problem("task.forced", "`force_result` makes this a failure").at(&task.at)]));
+            trouble
+                .add(Trouble::of(frame, [problem("task.forced", "`force_result` makes this a failure").at(&task.at)]));
         }
         _ => {}
     }
@@ -137,7 +139,8 @@ fn conclude(frame: &Arc<Frame>, mut trouble: Trouble, started: Instant) -> Outco
     if status == Status::Failure && !matches!(task.body, Body::Container(..)) {
         frame.raise(Kind::OnTaskFailed, Details::default);
     }
-    frame.raise(Kind::OnPostExecute, || Details::of_result(status).with("duration_ms", milliseconds(started.elapsed())));
+    frame
+        .raise(Kind::OnPostExecute, || Details::of_result(status).with("duration_ms", milliseconds(started.elapsed())));
 
     trouble.errors += frame.take_handler_errors();
     let status = trouble.status(frame);
@@ -154,9 +157,12 @@ fn attempts(frame: &Arc<Frame>) -> Result<(Trouble, Option<TaskReport>), Problem
     let mut delay = frame.setting(retry.map(|retry| &retry.delay))?.unwrap_or_default();
     let mut retried = 0;
     loop {
-        let Attempt { mut within, own, report } = timeout.map_or_else(|| attempt(frame), |limit| timed_attempt(frame, limit));
+        let Attempt { mut within, own, report } =
+            timeout.map_or_else(|| attempt(frame), |limit| timed_attempt(frame, limit));
         let failed = within.status(frame) == Status::Failure || own.iter().any(|problem| !problem.is_warning);
-        let Some(Retry { backoff, max_delay, .. }) = retry.filter(|_| failed && retried < times && !frame.is_stopping()) else {
+        let Some(Retry { backoff, max_delay, .. }) =
+            retry.filter(|_| failed && retried < times && !frame.is_stopping())
+        else {
             within.add(Trouble::of(frame, own));
             return Ok((within, report));
         };
@@ -177,9 +183,15 @@ fn timed_attempt(frame: &Arc<Frame>, limit: Duration) -> Attempt {
     let mut attempt = attempt(&timed);
     let was_stopped = attempt.within.stopped || attempt.own.iter().any(|problem| problem.code == STOPPED);
     if was_stopped && timed.is_stopping() && !frame.is_stopping() {
-        let late = problem("task.timeout", format!("the task was stopped after its limit of {}", humantime::format_duration(limit)));
+        let late = problem(
+            "task.timeout",
+            format!("the task was stopped after its limit of {}", humantime::format_duration(limit)),
+        );
         attempt.own.retain(|problem| problem.code != STOPPED);
-        attempt.own.push(late.at(frame.task.yaml.get("timeout").map_or(&frame.task.at, |timeout| &timeout.at)).help("if it needs longer, raise `timeout`"));
+        attempt.own.push(
+            late.at(frame.task.yaml.get("timeout").map_or(&frame.task.at, |timeout| &timeout.at))
+                .help("if it needs longer, raise `timeout`"),
+        );
         attempt.within.stopped = false;
     }
     attempt
@@ -189,7 +201,9 @@ fn attempt(frame: &Arc<Frame>) -> Attempt {
     match &frame.task.body {
         Body::Plugin(usage) => {
             let solo = Solo::new(contract::Kind::Task, usage, &World::at_start(frame), frame.label());
-            let executed = solo.map_err(Refusal::into_problems).and_then(|solo| solo.live(|task| task.call(Call::Execute)).map_err(|problem| vec![problem]));
+            let executed = solo
+                .map_err(Refusal::into_problems)
+                .and_then(|solo| solo.live(|task| task.call(Call::Execute)).map_err(|problem| vec![problem]));
             executed.err().unwrap_or_default().into()
         }
         Body::Flow(spec) => match flow::plan(spec, World::at_start(frame)) {
@@ -198,12 +212,15 @@ fn attempt(frame: &Arc<Frame>) -> Attempt {
                 Attempt { report: Some(report), ..own.into() }
             }
             flow::Planned { mut problems, postponed, .. } => {
-                problems.extend(postponed.into_iter().map(|problem| Box::new(crate::Diagnostic { is_warning: false, ..*problem })));
+                problems.extend(
+                    postponed.into_iter().map(|problem| Box::new(crate::Diagnostic { is_warning: false, ..*problem })),
+                );
                 problems.into()
             }
         },
         Body::Container(siblings, repeat) => {
-            let opened = if frame.is_package() { Checkpoint::open(frame).map_err(|problem| vec![problem]) } else { Ok(()) };
+            let opened =
+                if frame.is_package() { Checkpoint::open(frame).map_err(|problem| vec![problem]) } else { Ok(()) };
             match opened.and_then(|()| loops::run(frame, siblings, repeat)) {
                 Ok(within) => Attempt { within, own: Vec::new(), report: None },
                 Err(own) => own.into(),

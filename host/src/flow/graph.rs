@@ -7,11 +7,11 @@ use penstock_contract::{Error, Instance, Plan, Request};
 
 use super::confluence::Confluence;
 use super::layout::Layout;
+use crate::Runtime;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::package::NodeSpec;
 use crate::plugged::{self, Plugged};
 use crate::services::World;
-use crate::Runtime;
 
 pub(super) const ERROR_OUTPUT: &str = "error";
 

@@ -32,7 +32,8 @@ impl Precedence {
             problems.0.push(both.help("put the task in a container, and give each of the two one of them"));
         }
         let written = all.or(any).map_or(&[][..], |list| list.items());
-        let constraints: Vec<_> = written.iter().filter_map(|written| constraint(written, siblings, problems)).collect();
+        let constraints: Vec<_> =
+            written.iter().filter_map(|written| constraint(written, siblings, problems)).collect();
         Self { needed: if all.is_some() { constraints.len() } else { constraints.len().min(1) }, constraints }
     }
 }
@@ -41,7 +42,13 @@ fn constraint(written: &Yaml, siblings: &Names<'_>, problems: &mut Problems) -> 
     let find = |name: &Yaml| siblings.find(name.text()?, &name.at);
     if written.scalar().is_some() {
         let source = problems.check(find(written))?;
-        return Some(Constraint { source, result: Some(Status::Success), when: None, or_when: None, handles_failure: false });
+        return Some(Constraint {
+            source,
+            result: Some(Status::Success),
+            when: None,
+            or_when: None,
+            handles_failure: false,
+        });
     }
     let keys = Keys::read(written, &["task", "result", "when", "or_when", "handles_failure"], problems);
     let results = [("success", Some(Status::Success)), ("failure", Some(Status::Failure)), ("completion", None)];

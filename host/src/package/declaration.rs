@@ -19,7 +19,9 @@ impl Reader<'_> {
             let mut declared = reader.declaration(entry, &keys, "default", Nature::Fixed);
             if keys.get("default").is_none() {
                 let unset = problem("parameter.unset", format!("the parameter `{}` has no value", entry.key));
-                reader.unset.push(unset.at(&entry.at).help(format!("give it one with --param {}=VALUE, or a `default`", entry.key)));
+                reader.unset.push(
+                    unset.at(&entry.at).help(format!("give it one with --param {}=VALUE, or a `default`", entry.key)),
+                );
                 declared.nature = Nature::Unset;
             }
             Arc::new(Declaration { name: format!("{namespace}{}", entry.key), ..declared })
@@ -35,7 +37,10 @@ impl Reader<'_> {
         let known = ["type", "value", "expression", "sensitive", "raise_changed", "description"];
         let keys = Keys::read(&entry.value, &known, &mut self.problems);
         if let (Some(_), Some(value)) = (keys.get("expression"), keys.get("value")) {
-            let both = problem("package.value", format!("`{}` has an `expression`, and so cannot be given a value", entry.key));
+            let both = problem(
+                "package.value",
+                format!("`{}` has an `expression`, and so cannot be given a value", entry.key),
+            );
             self.problems.0.push(both.at(&value.at));
         }
         if ["System::", EVENT, "$"].iter().any(|reserved| entry.key.starts_with(reserved)) {
@@ -67,8 +72,17 @@ impl Reader<'_> {
             }
             value => value.and_then(|value| self.problems.check(value)),
         };
-        let initial = value.unwrap_or_else(|| data_type.map_or_else(|| Held::Rowset(Default::default()), Held::initial));
-        Declaration { name: entry.key.clone(), at: Some(entry.at.clone()), nature, initial, expression: None, sensitive, raises_changed: false }
+        let initial =
+            value.unwrap_or_else(|| data_type.map_or_else(|| Held::Rowset(Default::default()), Held::initial));
+        Declaration {
+            name: entry.key.clone(),
+            at: Some(entry.at.clone()),
+            nature,
+            initial,
+            expression: None,
+            sensitive,
+            raises_changed: false,
+        }
     }
 
     fn scalar(&self, name: &str, data_type: DataType, written: &Yaml, sensitive: &mut bool) -> Result<Held, Problem> {
@@ -104,10 +118,15 @@ fn rowset(written: &Yaml) -> Result<Held, Problem> {
     let (columns, rows) = match (&written.value, written.get("columns"), written.get("rows")) {
         (Value::Map(entries), Some(columns), rows) if entries.len() == 1 + usize::from(rows.is_some()) => {
             let column = |entry: &Entry| Ok((entry.key.clone(), entry.value.text()?.to_owned()));
-            (columns.entries()?.iter().map(column).collect::<Result<_, Problem>>()?, rows.map_or(&[][..], |rows| rows.items()))
+            (
+                columns.entries()?.iter().map(column).collect::<Result<_, Problem>>()?,
+                rows.map_or(&[][..], |rows| rows.items()),
+            )
         }
         (Value::Map(_), ..) => {
-            return Err(problem("package.value", "a rowset is a list, or a map of `columns` and `rows`").at(&written.at));
+            return Err(
+                problem("package.value", "a rowset is a list, or a map of `columns` and `rows`").at(&written.at)
+            );
         }
         _ => (vec![("value".into(), "string".into())], written.items()),
     };

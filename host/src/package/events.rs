@@ -27,9 +27,23 @@ macro_rules! events {
 }
 
 events!(
-    PackageStart, PackageEnd, OnPreExecute, OnPostExecute, OnError, OnWarning, OnInformation, OnTaskFailed,
-    OnProgress, OnQueryCancel, OnVariableValueChanged, OnPipelineRowsSent, BufferSizeTuning, PipelineInitialization,
-    PipelineExecutionTrees, PipelineExecutionPlan, PipelineComponentTime
+    PackageStart,
+    PackageEnd,
+    OnPreExecute,
+    OnPostExecute,
+    OnError,
+    OnWarning,
+    OnInformation,
+    OnTaskFailed,
+    OnProgress,
+    OnQueryCancel,
+    OnVariableValueChanged,
+    OnPipelineRowsSent,
+    BufferSizeTuning,
+    PipelineInitialization,
+    PipelineExecutionTrees,
+    PipelineExecutionPlan,
+    PipelineComponentTime
 );
 
 /// How many of the first events a log takes unless told otherwise.
@@ -44,7 +58,8 @@ pub(super) fn check_event(name: &str, others: &[&'static str]) -> Result<(), Pro
     if is_custom_event(name) || STOCK.contains(&name) || others.contains(&name) {
         return Ok(());
     }
-    Err(problem("package.event", format!("there is no event `{name}`")).suggest(name, STOCK.iter().chain(others).copied()))
+    Err(problem("package.event", format!("there is no event `{name}`"))
+        .suggest(name, STOCK.iter().chain(others).copied()))
 }
 
 /// What a log takes. Where a container leaves a part out, the choice around it holds.
@@ -58,7 +73,9 @@ impl Filter {
     pub(super) fn read(keys: &Keys<'_>, problems: &mut Problems) -> Self {
         let field = |name: &str| match FIELDS.contains(&name) {
             true => Ok(()),
-            false => Err(problem("package.value", format!("a log has no optional field `{name}`")).suggest(name, FIELDS)),
+            false => {
+                Err(problem("package.value", format!("a log has no optional field `{name}`")).suggest(name, FIELDS))
+            }
         };
         Self {
             events: keys.get("events").map(|list| names(list, |name| check_event(name, &["all", "custom"]), problems)),
@@ -67,13 +84,18 @@ impl Filter {
     }
 
     pub fn over(&self, outer: &Self) -> Self {
-        Self { events: self.events.clone().or(outer.events.clone()), fields: self.fields.clone().or(outer.fields.clone()) }
+        Self {
+            events: self.events.clone().or(outer.events.clone()),
+            fields: self.fields.clone().or(outer.fields.clone()),
+        }
     }
 
     pub fn takes(&self, event: Kind<'_>) -> bool {
         let is_custom = matches!(event, Kind::Custom(_));
         match &self.events {
-            Some(events) => events.iter().any(|name| name == event.name() || name == "all" || (is_custom && name == "custom")),
+            Some(events) => {
+                events.iter().any(|name| name == event.name() || name == "all" || (is_custom && name == "custom"))
+            }
             None => is_custom || STOCK[..LOGGED_BY_DEFAULT].contains(&event.name()),
         }
     }
@@ -84,7 +106,9 @@ impl Filter {
 }
 
 fn names(list: &Yaml, check: impl Fn(&str) -> Result<(), Problem>, problems: &mut Problems) -> Vec<String> {
-    let name = |item: &Yaml| item.text().and_then(|name| check(name).map(|()| name.to_owned()).map_err(|problem| problem.at(&item.at)));
+    let name = |item: &Yaml| {
+        item.text().and_then(|name| check(name).map(|()| name.to_owned()).map_err(|problem| problem.at(&item.at)))
+    };
     list.items().iter().filter_map(|item| problems.check(name(item))).collect()
 }
 
@@ -104,7 +128,8 @@ impl Logging {
         let keys = Keys::read(value, &["events", "fields", "logs"], problems);
         let log = |name: &str| match declared.iter().any(|log| log == name) {
             true => Ok(()),
-            false => Err(problem("package.unknown_name", format!("there is no log `{name}`")).suggest(name, declared.iter().map(String::as_str))),
+            false => Err(problem("package.unknown_name", format!("there is no log `{name}`"))
+                .suggest(name, declared.iter().map(String::as_str))),
         };
         Self { filter: Filter::read(&keys, problems), logs: keys.get("logs").map(|list| names(list, log, problems)) }
     }

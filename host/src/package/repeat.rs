@@ -44,7 +44,8 @@ impl Repeat {
         let Some(written) = task.get("for") else { return Self::Once };
         let keys = Keys::read(written, &["init", "while", "step"], problems);
         let (init, step) = (keys.get("init").cloned(), keys.get("step").cloned());
-        keys.require("while", problems).map_or(Self::Once, |condition| Self::For(For { init, condition: condition.clone(), step }))
+        keys.require("while", problems)
+            .map_or(Self::Once, |condition| Self::For(For { init, condition: condition.clone(), step }))
     }
 }
 

@@ -25,7 +25,10 @@ pub(super) fn count(text: &str) -> Result<u32, String> {
 /// How many things run at once, each on a thread.
 pub(super) fn width(text: &str) -> Result<usize, String> {
     const MOST: usize = 256;
-    text.parse().ok().filter(|width| (1..=MOST).contains(width)).ok_or_else(|| format!("`{text}` is not a number from 1 to {MOST}"))
+    text.parse()
+        .ok()
+        .filter(|width| (1..=MOST).contains(width))
+        .ok_or_else(|| format!("`{text}` is not a number from 1 to {MOST}"))
 }
 
 pub(crate) fn duration(text: &str) -> Result<Duration, String> {
@@ -48,7 +51,9 @@ pub(crate) enum Setting<T> {
 impl<T: Clone> Setting<T> {
     pub(super) fn read(value: &Yaml, parse: Parse<T>) -> Result<Self, Problem> {
         match &value.value {
-            Value::Map(entries) if entries.len() == 1 && entries[0].key == "expr" => Ok(Self::Computed(entries[0].value.clone(), parse)),
+            Value::Map(entries) if entries.len() == 1 && entries[0].key == "expr" => {
+                Ok(Self::Computed(entries[0].value.clone(), parse))
+            }
             _ => fixed(value, parse).map(Self::Fixed),
         }
     }
@@ -60,7 +65,9 @@ impl<T: Clone> Setting<T> {
             Self::Computed(expression, parse) => (expression, parse),
         };
         environment.saw_unsettled.set(false);
-        let Some(value) = environment.evaluate(expression)?.filter(|_| !environment.saw_unsettled.get()) else { return Ok(None) };
+        let Some(value) = environment.evaluate(expression)?.filter(|_| !environment.saw_unsettled.get()) else {
+            return Ok(None);
+        };
         let value = value.text().map_or_else(|| Err("the expression gives NULL".into()), |text| parse(&text));
         value.map(Some).map_err(|reason| problem("package.value", reason).at(&expression.at))
     }

@@ -67,7 +67,17 @@ impl PackageSpec {
     pub fn read(root: &Yaml, path: &Path, secrets: &Secrets) -> Self {
         note_environment(root, false, secrets);
         let mut reader = Reader { secrets, problems: Problems::default(), unset: Vec::new(), log_names: Vec::new() };
-        let own = ["penstock", "name", "project", "parameters", "configurations", "connections", "logs", "checkpoint", "max_parallel"];
+        let own = [
+            "penstock",
+            "name",
+            "project",
+            "parameters",
+            "configurations",
+            "connections",
+            "logs",
+            "checkpoint",
+            "max_parallel",
+        ];
         let keys = Keys::read(root, &[&own[..], &CONTAINER_KEYS].concat(), &mut reader.problems);
         let name = keys.get("name").and_then(|name| reader.problems.check(name.text()));
         let name = name.map_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy(), Into::into);
@@ -99,8 +109,12 @@ impl PackageSpec {
 /// Among properties, only a secret comes from the environment. It is one even if nothing has read it yet.
 fn note_environment(node: &Node, in_properties: bool, secrets: &Secrets) {
     match (&node.value, Outside::of(node)) {
-        (_, Some(Outside::Environment(name))) if in_properties => secrets.note_environment_variable(name.text().unwrap_or("")),
-        (Value::Map(entries), _) => entries.iter().for_each(|entry| note_environment(&entry.value, in_properties || entry.key == "with", secrets)),
+        (_, Some(Outside::Environment(name))) if in_properties => {
+            secrets.note_environment_variable(name.text().unwrap_or(""))
+        }
+        (Value::Map(entries), _) => entries
+            .iter()
+            .for_each(|entry| note_environment(&entry.value, in_properties || entry.key == "with", secrets)),
         (Value::List(items), _) => items.iter().for_each(|item| note_environment(item, in_properties, secrets)),
         (Value::Scalar(_), _) => {}
     }
@@ -111,10 +125,13 @@ fn connections(map: Option<&Yaml>, is_shared: bool, problems: &mut Problems) -> 
     for entry in problems.entries(map) {
         if entry.key.is_empty() || entry.key.contains(['/', ':']) {
             let message = format!("the connection name `{}` is empty, or holds a slash or a colon", entry.key);
-            problems.0.push(problem("package.name", message).at(&entry.at).help("rename it; it starts paths, as in NAME://file"));
+            problems.0.push(
+                problem("package.name", message).at(&entry.at).help("rename it; it starts paths, as in NAME://file"),
+            );
         }
         let keys = Keys::read(&entry.value, &["use", "with", "description"], problems);
-        connections.insert(entry.key.clone(), ConnectionSpec { usage: Usage::read(&keys, &entry.at, problems), is_shared });
+        connections
+            .insert(entry.key.clone(), ConnectionSpec { usage: Usage::read(&keys, &entry.at, problems), is_shared });
     }
     connections
 }
@@ -132,7 +149,12 @@ fn logs(list: Option<&Yaml>, problems: &mut Problems) -> Vec<LogSpec> {
 fn checkpoint(written: &Yaml, problems: &mut Problems) -> Option<CheckpointSpec> {
     const USUAL_MAX_AGE: Duration = Duration::from_secs(12 * 60 * 60);
     let keys = Keys::read(written, &["path", "resume", "max_age"], problems);
-    let choices = [("never", Resume::Never), ("if_exists", Resume::IfExists), ("always", Resume::Always), ("force", Resume::Force)];
+    let choices = [
+        ("never", Resume::Never),
+        ("if_exists", Resume::IfExists),
+        ("always", Resume::Always),
+        ("force", Resume::Force),
+    ];
     let (resume, max_age) = (keys.choice("resume", &choices, problems), keys.fixed("max_age", duration, problems));
     keys.require("path", problems)?;
     Some(CheckpointSpec {

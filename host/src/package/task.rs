@@ -16,7 +16,8 @@ use crate::yaml::{Entry, Yaml};
 
 /// The keys that the package has too.
 pub(super) const CONTAINER_KEYS: [&str; 6] = ["tasks", "variables", "handlers", "logging", "max_errors", "description"];
-const TASK_KEYS: [&str; 7] = ["disabled", "delay_validation", "fail_parent", "fail_package", "force_result", "retry", "timeout"];
+const TASK_KEYS: [&str; 7] =
+    ["disabled", "delay_validation", "fail_parent", "fail_package", "force_result", "retry", "timeout"];
 
 /// A task, a container, a handler or the package itself.
 pub(crate) struct TaskSpec {
@@ -116,7 +117,11 @@ impl Reader<'_> {
             max_errors: keys.fixed("max_errors", count, problems).unwrap_or(1),
             fails_parent: keys.is_set("fail_parent", problems),
             fails_package: keys.is_set("fail_package", problems),
-            forced_result: keys.choice("force_result", &[("success", Status::Success), ("failure", Status::Failure)], problems),
+            forced_result: keys.choice(
+                "force_result",
+                &[("success", Status::Success), ("failure", Status::Failure)],
+                problems,
+            ),
             retry: keys.get("retry").and_then(|retry| Retry::read(retry, problems)),
             timeout: keys.setting("timeout", duration, problems),
             body,
@@ -130,7 +135,9 @@ impl Reader<'_> {
         for (position, entry) in entries.iter().enumerate() {
             if entry.key.is_empty() || entry.key.contains('/') {
                 let message = format!("the task name `{}` is empty or holds a slash", entry.key);
-                self.problems.0.push(problem("package.name", message).at(&entry.at).help("rename it; a slash parts the names in a path"));
+                self.problems.0.push(
+                    problem("package.name", message).at(&entry.at).help("rename it; a slash parts the names in a path"),
+                );
             }
             let after = Precedence::read(&entry.value, &names, &mut self.problems);
             for (index, constraint) in after.constraints.iter().enumerate() {
@@ -138,7 +145,8 @@ impl Reader<'_> {
             }
             siblings.tasks.push(self.task(entry, parent, &["after", "after_any"], after));
         }
-        let sources = |task: &Arc<TaskSpec>| task.after.constraints.iter().map(|constraint| constraint.source).collect();
+        let sources =
+            |task: &Arc<TaskSpec>| task.after.constraints.iter().map(|constraint| constraint.source).collect();
         names.sort(&siblings.tasks.iter().map(sources).collect::<Vec<_>>(), &mut self.problems);
         siblings
     }
@@ -147,8 +155,12 @@ impl Reader<'_> {
         let mut handlers = Vec::new();
         for entry in self.problems.entries(map) {
             self.problems.check(check_event(&entry.key, &[]).map_err(|problem| problem.at(&entry.at)));
-            let propagates = entry.value.get("propagate").and_then(|value| self.problems.check(setting::fixed(value, flag)));
-            handlers.push(Handler { task: self.task(entry, owner, &["propagate"], Precedence::default()), propagates: propagates.unwrap_or(true) });
+            let propagates =
+                entry.value.get("propagate").and_then(|value| self.problems.check(setting::fixed(value, flag)));
+            handlers.push(Handler {
+                task: self.task(entry, owner, &["propagate"], Precedence::default()),
+                propagates: propagates.unwrap_or(true),
+            });
         }
         handlers
     }
@@ -156,12 +168,22 @@ impl Reader<'_> {
 
 impl Retry {
     fn read(written: &Yaml, problems: &mut Problems) -> Option<Self> {
-        let usual = |times| Self { times, delay: Setting::Fixed(Duration::from_secs(1)), backoff: 2.0, max_delay: Duration::from_secs(600) };
+        let usual = |times| Self {
+            times,
+            delay: Setting::Fixed(Duration::from_secs(1)),
+            backoff: 2.0,
+            max_delay: Duration::from_secs(600),
+        };
         if written.scalar().is_some() || written.get("expr").is_some() {
             return problems.check(Setting::read(written, count)).map(usual);
         }
         let keys = Keys::read(written, &["times", "delay", "backoff", "max_delay"], problems);
-        let factor = |text: &str| text.parse().ok().filter(|factor| (1.0..=1000.0).contains(factor)).ok_or_else(|| format!("`{text}` is not a factor from 1 to 1000"));
+        let factor = |text: &str| {
+            text.parse()
+                .ok()
+                .filter(|factor| (1.0..=1000.0).contains(factor))
+                .ok_or_else(|| format!("`{text}` is not a factor from 1 to 1000"))
+        };
         let (delay, backoff) = (keys.setting("delay", duration, problems), keys.fixed("backoff", factor, problems));
         let max_delay = keys.fixed("max_delay", duration, problems);
         keys.require("times", problems)?;

@@ -28,14 +28,22 @@ pub(crate) fn read(with: &Yaml, schema: &Json, environment: &Environment<'_>) ->
     let mut reader = Reader {
         environment,
         problems: Vec::new(),
-        unsettled: Vec::new(), paths: Vec::new(), connections: Vec::new(), postponed: false,
+        unsettled: Vec::new(),
+        paths: Vec::new(),
+        connections: Vec::new(),
+        postponed: false,
         evaluating: true,
         depth: 0,
     };
     let entries = with.entries().map_err(|problem| vec![problem])?;
     let json = reader.object(with, entries, Schema::root(schema));
     match reader.problems.is_empty() {
-        true => Ok(Properties { json: (!reader.postponed).then_some(json), unsettled: reader.unsettled, paths: reader.paths, connections: reader.connections }),
+        true => Ok(Properties {
+            json: (!reader.postponed).then_some(json),
+            unsettled: reader.unsettled,
+            paths: reader.paths,
+            connections: reader.connections,
+        }),
         false => Err(reader.problems),
     }
 }
@@ -80,7 +88,9 @@ impl Reader<'_> {
         if choices.iter().any(|choice| choice.format() == Some("penstock-secret")) {
             node.scalar().filter(|_| !node.is_null()).inspect(|secret| self.environment.secrets.add(&secret.text));
             if let Some(outside) = Outside::of(node).filter(|_| self.evaluating) {
-                return outside.read(self.environment.secrets, true).map_or_else(|problem| self.fail(problem), Json::from);
+                return outside
+                    .read(self.environment.secrets, true)
+                    .map_or_else(|problem| self.fail(problem), Json::from);
             }
         }
         if node.is_null() && choices.iter().any(|choice| choice.names("null")) {
@@ -149,7 +159,9 @@ impl Reader<'_> {
         let node = match text {
             None if choices.iter().any(|choice| choice.names("null")) => return Json::Null,
             None => Err(problem("property.value", "the expression gives NULL, and the property needs a value")),
-            Some(text) if choices.iter().any(|choice| choice.takes_scalar()) => Ok(Node::of_text(&expression.at, &text)),
+            Some(text) if choices.iter().any(|choice| choice.takes_scalar()) => {
+                Ok(Node::of_text(&expression.at, &text))
+            }
             Some(text) => yaml::parse(&Arc::new(Source::new(&format!("the value of {}", expression.at), text))),
         };
         let before = self.problems.len();

@@ -40,10 +40,13 @@ pub fn encrypt(value: &str, recipients: &[String]) -> Result<String, Diagnostics
             vec![Box::new(recipient)]
         }
         ([], None, None) => {
-            return Err(failed("there is nothing to encrypt with").help(format!("set {PASSWORD} or {KEY_FILE}, or give --recipient")).into());
+            return Err(failed("there is nothing to encrypt with")
+                .help(format!("set {PASSWORD} or {KEY_FILE}, or give --recipient"))
+                .into());
         }
     };
-    let encryptor = Encryptor::with_recipients(recipients.iter().map(|recipient| recipient.as_ref() as _)).map_err(failed)?;
+    let encryptor =
+        Encryptor::with_recipients(recipients.iter().map(|recipient| recipient.as_ref() as _)).map_err(failed)?;
     let mut writer = encryptor.wrap_output(Vec::new()).map_err(failed)?;
     Ok(BASE64_STANDARD.encode(writer.write_all(value.as_bytes()).and_then(|()| writer.finish()).map_err(failed)?))
 }
@@ -58,7 +61,9 @@ fn public_key(key: &str) -> Result<Box<dyn Recipient + Send>, Problem> {
 }
 
 pub(super) fn decrypt(text: &str) -> Result<String, Problem> {
-    let damaged = || problem("secret.damaged", "this is not a whole encrypted value").help("make it again with `penstock encrypt`");
+    let damaged = || {
+        problem("secret.damaged", "this is not a whole encrypted value").help("make it again with `penstock encrypt`")
+    };
     let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()).map_err(|_| damaged())?;
     let decryptor = Decryptor::new_buffered(bytes.as_slice()).map_err(|_| damaged())?;
     let source = if decryptor.is_scrypt() { PASSWORD } else { KEY_FILE };

@@ -70,7 +70,9 @@ impl Secrets {
             // A long value is shown cut short, perhaps in the middle of a secret.
             for (end, _) in text.match_indices('…') {
                 let starts = (SHORTEST_DERIVED..secret.len()).rev().filter_map(|length| secret.get(..length));
-                found.extend(starts.filter(|start| text[..end].ends_with(start)).map(|start| end - start.len()..end).take(1));
+                found.extend(
+                    starts.filter(|start| text[..end].ends_with(start)).map(|start| end - start.len()..end).take(1),
+                );
             }
         }
         found
@@ -113,7 +115,8 @@ impl Secrets {
     /// The process's environment, without its secrets.
     pub fn harmless_environment(&self) -> Vec<(String, String)> {
         let named = self.environment.lock();
-        let texts = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let texts =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         let is_key = |name: &str| [crypt::PASSWORD, crypt::KEY_FILE].contains(&name);
         texts.filter(|(name, value)| !named.contains(name) && !is_key(name) && !self.is(value)).collect()
     }

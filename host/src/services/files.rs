@@ -64,8 +64,10 @@ impl NodeServices {
             Place::Local(local) => Arc::new(InputFile::open(local, path)?),
             Place::Remote(remote) => {
                 let mut downloads = self.world.downloads.lock();
-                let known = downloads.iter().position(|(name, _)| name == path).and_then(|position| downloads.remove(position));
-                let file = known.map_or_else(|| InputFile::of(remote.download()?, path).map(Arc::new), |(_, file)| Ok(file))?;
+                let known =
+                    downloads.iter().position(|(name, _)| name == path).and_then(|position| downloads.remove(position));
+                let file = known
+                    .map_or_else(|| InputFile::of(remote.download()?, path).map(Arc::new), |(_, file)| Ok(file))?;
                 downloads.truncate(DOWNLOADS_KEPT - 1);
                 downloads.push_front((path.into(), file.clone()));
                 file
@@ -76,11 +78,13 @@ impl NodeServices {
 
     pub(super) fn create_file(&self, path: &str, if_exists: IfExists, publish: Publish) -> Checked<HostReply> {
         self.may_change(&[path])?;
-        let file = Arc::new(OutputFile::create(self.place(path)?, path, if_exists, publish, &self.component)?);
+        let file = Arc::new(OutputFile::create(&self.world, path, if_exists, publish, &self.component)?);
         let mut outputs = self.world.outputs.lock();
         if let Some(other) = outputs.iter().find(|other| other.clashes_with(&file)) {
             let message = format!("{path} is also written by `{}`, and one would replace the other", other.component());
-            return Err(Error::new("file.clash", message).help("give each its own file, or send both paths to one destination"));
+            return Err(
+                Error::new("file.clash", message).help("give each its own file, or send both paths to one destination")
+            );
         }
         let created = self.register(&self.outputs, file.clone(), Some(file.existing_size()))?;
         outputs.push(file);
@@ -111,7 +115,11 @@ impl NodeServices {
         reply
     }
 
-    pub(super) fn lend_output(&self, file: &std::fs::File, call: impl FnOnce(File) -> Checked<Reply>) -> Checked<Reply> {
+    pub(super) fn lend_output(
+        &self,
+        file: &std::fs::File,
+        call: impl FnOnce(File) -> Checked<Reply>,
+    ) -> Checked<Reply> {
         let lent = self.register(&self.outputs, Arc::new(OutputFile::direct(duplicate(file)?, LENT)), None)?;
         let (handle, reply) = (lent.handle, call(lent));
         self.outputs.lock().remove(&handle);

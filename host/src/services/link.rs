@@ -70,7 +70,9 @@ pub(crate) struct Sessions(Mutex<Vec<Session>>);
 impl Sessions {
     fn take(&self, name: &str, json: &str) -> Option<Session> {
         let mut resting = self.0.lock();
-        resting.extract_if(.., |session| session.last_used.elapsed() > LONGEST_REST).for_each(|session| session.retire(()));
+        resting
+            .extract_if(.., |session| session.last_used.elapsed() > LONGEST_REST)
+            .for_each(|session| session.retire(()));
         let position = resting.iter().rposition(|session| session.key.0 == name && session.key.1 == json)?;
         Some(resting.remove(position))
     }
@@ -100,18 +102,24 @@ impl World {
         }
         let declared = &self.frame.package.spec.connections;
         let spec = match declared.get(name) {
-            _ if self.is_session => return Err(problem("connection.nested", format!("a connection cannot itself use `{name}`")).into()),
+            _ if self.is_session => {
+                return Err(problem("connection.nested", format!("a connection cannot itself use `{name}`")).into());
+            }
             Some(spec) => spec,
             None => {
-                let unknown = problem("connection.unknown", format!("there is no connection `{name}`")).help("declare it under `connections`");
+                let unknown = problem("connection.unknown", format!("there is no connection `{name}`"))
+                    .help("declare it under `connections`");
                 return Err(unknown.suggest(name, declared.keys().map(String::as_str)).into());
             }
         };
         let label = format!("connection {name}");
         let world = Arc::new(self.of_session(spec.usage.at.source.folder.clone()));
-        let made = Plugged::of_kind(Kind::Connection, &spec.usage, &world, &label).and_then(|plugged| Ok((session(name, &plugged)?, plugged)));
+        let made = Plugged::of_kind(Kind::Connection, &spec.usage, &world, &label)
+            .and_then(|plugged| Ok((session(name, &plugged)?, plugged)));
         let (session, plugged) = made.map_err(|refusal| match refusal {
-            Refusal::Invalid(problems) => Refusal::Invalid(problems.into_iter().map(|problem| problem.within(&label)).collect()),
+            Refusal::Invalid(problems) => {
+                Refusal::Invalid(problems.into_iter().map(|problem| problem.within(&label)).collect())
+            }
             later => later,
         })?;
         // Where it leads is not known yet, so looking at files would prove nothing.
@@ -131,9 +139,10 @@ impl World {
 fn refused(refusal: Refusal) -> Box<Error> {
     match refusal {
         Refusal::Later(reason) => Error::new(Error::OFFLINE, reason),
-        Refusal::Invalid(problems) => {
-            problems.into_iter().next().map_or_else(|| Error::new(Error::OFFLINE, "the connection is invalid"), |problem| problem.into_error())
-        }
+        Refusal::Invalid(problems) => problems
+            .into_iter()
+            .next()
+            .map_or_else(|| Error::new(Error::OFFLINE, "the connection is invalid"), |problem| problem.into_error()),
     }
 }
 
@@ -144,8 +153,17 @@ fn session(name: &str, plugged: &Plugged) -> Result<Session, Refusal> {
         return Ok(session);
     }
     let relay = Arc::new(Relay(services.into()));
-    let (instance, plan) = plugged.validate(relay.clone(), &world.request(plugged.json.clone())).map_err(|errors| plugged.refusal(errors))?;
-    Ok(Session { key: (name.into(), plugged.json.clone()), offer: plan.offer, instance, relay, is_open: false, last_used: Instant::now() })
+    let (instance, plan) = plugged
+        .validate(relay.clone(), &world.request(plugged.json.clone()))
+        .map_err(|errors| plugged.refusal(errors))?;
+    Ok(Session {
+        key: (name.into(), plugged.json.clone()),
+        offer: plan.offer,
+        instance,
+        relay,
+        is_open: false,
+        last_used: Instant::now(),
+    })
 }
 
 impl Link {
@@ -172,12 +190,18 @@ impl Link {
             }
         };
         match reply {
-            Ok(_) => self.plugged.services.world.frame.package.sessions.put(Session { last_used: Instant::now(), ..session }),
+            Ok(_) => {
+                self.plugged.services.world.frame.package.sessions.put(Session { last_used: Instant::now(), ..session })
+            }
             Err(_) => session.retire(()),
         }
         reply.map_err(|error| match stop.is_asked() {
             true => stopped(),
-            false => Box::new(Error { message: format!("connection `{}`: {}", self.name, error.message), property: Vec::new(), ..*error }),
+            false => Box::new(Error {
+                message: format!("connection `{}`: {}", self.name, error.message),
+                property: Vec::new(),
+                ..*error
+            }),
         })
     }
 }

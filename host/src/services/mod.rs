@@ -1,5 +1,6 @@
 //! What the host does for plugins.
 
+mod claims;
 mod files;
 mod input;
 mod link;
@@ -21,6 +22,7 @@ use std::time::Duration;
 
 use penstock_contract::{Call, Error, HostCall, HostReply, Level, Reply, Services, expect_reply};
 
+pub(crate) use self::claims::Claims;
 use self::files::{Handles, by_handle};
 use self::input::InputFile;
 use self::link::Link;
@@ -46,9 +48,13 @@ pub(crate) fn stopped() -> Box<Error> {
 
 pub(crate) fn file_error(action: &str, path: &str, error: &io::Error) -> Box<Error> {
     let (code, help) = match error.kind() {
-        io::ErrorKind::NotFound => (Error::NOT_FOUND, Some("check the path; in a package, a relative one starts at the package's folder")),
+        io::ErrorKind::NotFound => {
+            (Error::NOT_FOUND, Some("check the path; in a package, a relative one starts at the package's folder"))
+        }
         io::ErrorKind::PermissionDenied => ("file.denied", Some("give this account access to the file and its folder")),
-        io::ErrorKind::StorageFull => ("file.disk_full", Some("free some space; a file is written whole before the old one is removed")),
+        io::ErrorKind::StorageFull => {
+            ("file.disk_full", Some("free some space; a file is written whole before the old one is removed"))
+        }
         _ => ("file.io", None),
     };
     let mut failure = Error::new(code, format!("cannot {action} {path}: {error}"));
@@ -79,12 +85,22 @@ pub(crate) struct NodeServices {
 impl NodeServices {
     pub fn new(world: &Arc<World>, component: &str, reach: Reach) -> Arc<Self> {
         let (read_secret, next_handle, inputs, outputs) = Default::default();
-        Arc::new(Self { world: world.clone(), component: component.into(), reach, read_secret, next_handle, inputs, outputs })
+        Arc::new(Self {
+            world: world.clone(),
+            component: component.into(),
+            reach,
+            read_secret,
+            next_handle,
+            inputs,
+            outputs,
+        })
     }
 
     fn raise(&self, event: &str, details: Details) -> Checked<()> {
         if !is_custom_event(event) {
-            return Err(Error::new("event.name", format!("`{event}` cannot name an event")).help("write it as vendor/Name"));
+            return Err(
+                Error::new("event.name", format!("`{event}` cannot name an event")).help("write it as vendor/Name")
+            );
         }
         self.world.require_running("raise an event")?;
         self.world.frame.raise(Kind::Custom(event), || details);
@@ -99,17 +115,24 @@ impl NodeServices {
     fn settings(&self, name: &str, protocol: &str) -> Checked<String> {
         let link = self.link(name)?;
         if link.offer.protocol.as_deref() != Some(protocol) {
-            let message = format!("`{name}` is a connection of the kind {}, and {protocol} is needed here", link.plugged.component.name());
+            let message = format!(
+                "`{name}` is a connection of the kind {}, and {protocol} is needed here",
+                link.plugged.component.name()
+            );
             return Err(Error::new("connection.kind", message));
         }
-        self.reach.extend(link.plugged.paths.iter().filter(|path| link.offer.settings.contains(&serde_json::json!(path).to_string())));
+        self.reach.extend(
+            link.plugged.paths.iter().filter(|path| link.offer.settings.contains(&serde_json::json!(path).to_string())),
+        );
         Ok(link.offer.settings.clone())
     }
 
     fn local_path(&self, path: &str) -> Checked<PathBuf> {
         match self.world.place(path)? {
             Place::Local(path) => Ok(path),
-            Place::Remote(_) => Err(Error::new("file.remote", format!("{path} is not on this machine")).help("copy it here first")),
+            Place::Remote(_) => {
+                Err(Error::new("file.remote", format!("{path} is not on this machine")).help("copy it here first"))
+            }
         }
     }
 
@@ -138,33 +161,49 @@ impl Services for NodeServices {
             HostCall::Assign(text) => done(self.assign(&text)?),
 
             HostCall::Log(Level::Information, message) => done(frame.inform(&self.component, &message)),
-            HostCall::Log(Level::Warning, message) => done(frame.report(problem("component", message).within(&self.component).warning())),
+            HostCall::Log(Level::Warning, message) => {
+                done(frame.report(problem("component", message).within(&self.component).warning()))
+            }
             HostCall::Progress { object, done: count, total } => done(frame.progress(&object, count, total)),
-            HostCall::Raise { event, message, data } => done(self.raise(&event, Details { code: None, message, data })?),
+            HostCall::Raise { event, message, data } => {
+                done(self.raise(&event, Details { code: None, message, data })?)
+            }
             HostCall::Stopping => HostReply::Stopping(world.stop.is_asked()),
             HostCall::Now => HostReply::Time(Clock::read().now.ticks),
-            HostCall::Sleep { milliseconds } => done(world.stop.sleep(Duration::from_millis(milliseconds)).then_some(()).ok_or_else(stopped)?),
+            HostCall::Sleep { milliseconds } => {
+                done(world.stop.sleep(Duration::from_millis(milliseconds)).then_some(()).ok_or_else(stopped)?)
+            }
 
             HostCall::FindFiles(pattern) => self.find_files(&pattern)?,
             HostCall::OpenFile(path) => self.open_file(&path)?,
-            HostCall::ReadFile { handle, offset, length } => HostReply::Bytes(by_handle(&self.inputs, handle)?.read(offset, length as usize, &world.stop)?),
+            HostCall::ReadFile { handle, offset, length } => {
+                HostReply::Bytes(by_handle(&self.inputs, handle)?.read(offset, length as usize, &world.stop)?)
+            }
             HostCall::CloseFile(handle) => done(drop(self.inputs.lock().remove(&handle))),
             HostCall::CreateFile { path, if_exists, publish } => self.create_file(&path, if_exists, publish)?,
             HostCall::WriteFile(handle, bytes) => done(self.write_file(handle, &bytes)?),
             HostCall::FinishFile(handle) => done(self.finish_file(handle)?),
             HostCall::InspectFile(path) => HostReply::Inspected(self.place_or_way(&path)?.inspect(&path)?),
             HostCall::ListFolder(path) => HostReply::Listed(self.place(&path)?.list(&path)?),
-            HostCall::MakeFolder(path) => done(self.may_change(&[]).and_then(|()| self.place_or_way(&path))?.make_folder(&path)?),
-            HostCall::RemoveFile(path) => done(self.may_change(&[&path]).and_then(|()| self.place(&path))?.remove(&path)?),
-            HostCall::CopyFile { source, target, if_exists } => {
-                done(self.may_change(&[&source, &target]).and_then(|()| transfer::copy(world, &source, &target, if_exists))?)
+            HostCall::MakeFolder(path) => {
+                done(self.may_change(&[]).and_then(|()| self.place_or_way(&path))?.make_folder(&path)?)
             }
-            HostCall::MoveFile { source, target, if_exists } => {
-                done(self.may_change(&[&source, &target]).and_then(|()| transfer::relocate(world, &source, &target, if_exists))?)
+            HostCall::RemoveFile(path) => {
+                done(self.may_change(&[&path]).and_then(|()| self.place(&path))?.remove(&path)?)
             }
+            HostCall::CopyFile { source, target, if_exists } => done(
+                self.may_change(&[&source, &target])
+                    .and_then(|()| transfer::copy(world, &source, &target, if_exists))?,
+            ),
+            HostCall::MoveFile { source, target, if_exists } => done(
+                self.may_change(&[&source, &target])
+                    .and_then(|()| transfer::relocate(world, &source, &target, if_exists))?,
+            ),
 
             HostCall::Connection { name, protocol } => HostReply::Text(self.settings(&name, &protocol)?),
-            HostCall::Exchange(name, _, _) if world.is_offline() => return Err(not_opened(&format!("the connection `{name}`"))),
+            HostCall::Exchange(name, _, _) if world.is_offline() => {
+                return Err(not_opened(&format!("the connection `{name}`")));
+            }
             HostCall::Exchange(name, envelope, body) => {
                 let reply = self.link(&name)?.call(Call::Exchange(envelope, body));
                 expect_reply!(reply, Reply::Answered(answer, body) => HostReply::Answered(answer, body))?
@@ -172,10 +211,13 @@ impl Services for NodeServices {
             HostCall::RunPackage { path, parameters } => done(self.run_package(&path, parameters)?),
             HostCall::LocalPath(path) => {
                 let local = self.reach.allow_system().and_then(|()| self.local_path(&path))?;
-                let absolute = std::path::absolute(PathBuf::from(".").join(local)).map_err(|error| file_error("find", &path, &error))?;
+                let absolute = std::path::absolute(PathBuf::from(".").join(local))
+                    .map_err(|error| file_error("find", &path, &error))?;
                 HostReply::Text(absolute.to_string_lossy().into())
             }
-            HostCall::Environment => HostReply::Pairs(self.reach.allow_system().map(|()| frame.package.shared.secrets.harmless_environment())?),
+            HostCall::Environment => HostReply::Pairs(
+                self.reach.allow_system().map(|()| frame.package.shared.secrets.harmless_environment())?,
+            ),
         })
     }
 }

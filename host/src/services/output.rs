@@ -8,10 +8,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use parking_lot::Mutex;
 use penstock_contract::{Error, IfExists, Publish};
 
+use super::claims::Claim;
 use super::place::Place;
 use super::remote::Upload;
 use super::staged::Staged;
-use super::{Checked, exists_already, file_error};
+use super::{Checked, World, exists_already, file_error};
 
 /// A file that a component is writing.
 pub(super) struct OutputFile {
@@ -24,6 +25,8 @@ pub(super) struct OutputFile {
     existing_size: u64,
     is_prepared: AtomicBool,
     sink: Mutex<Sink>,
+    /// Given up when the sink is done with.
+    claim: Mutex<Option<Claim>>,
 }
 
 enum Sink {
@@ -42,18 +45,32 @@ impl OutputFile {
     }
 
     fn new(sink: Sink, name: &str) -> Self {
-        let (component, identity, existing_size, is_prepared) = Default::default();
+        let (component, identity, existing_size, is_prepared, claim) = Default::default();
         let (if_exists, publish) = (IfExists::Replace, Publish::OnSuccess);
-        Self { name: name.into(), component, identity, if_exists, publish, existing_size, is_prepared, sink: sink.into() }
+        Self {
+            name: name.into(),
+            component,
+            identity,
+            if_exists,
+            publish,
+            existing_size,
+            is_prepared,
+            sink: sink.into(),
+            claim,
+        }
     }
 
-    pub fn create(place: Place, name: &str, if_exists: IfExists, publish: Publish, component: &str) -> Checked<Self> {
+    pub fn create(world: &World, name: &str, if_exists: IfExists, publish: Publish, component: &str) -> Checked<Self> {
+        let place = world.place(name)?;
+        let is_shared = if_exists == IfExists::Append && publish != Publish::AtOnce && name != "-";
+        let claim = if is_shared { world.claim_for_append(&place, name)? } else { None };
         let old = if name == "-" || if_exists == IfExists::Replace { None } else { place.inspect(name)? };
         let (sink, identity) = match place {
             _ if name == "-" => (Sink::Stdout, Some("-".into())),
-            Place::Local(path) if path.metadata().is_ok_and(|other| !other.is_file()) => {
-                (Sink::Direct(OpenOptions::new().write(true).open(&path).map_err(|error| unwritable(name, &error))?), None)
-            }
+            Place::Local(path) if path.metadata().is_ok_and(|other| !other.is_file()) => (
+                Sink::Direct(OpenOptions::new().write(true).open(&path).map_err(|error| unwritable(name, &error))?),
+                None,
+            ),
             _ if if_exists == IfExists::Fail && old.is_some() => return Err(exists_already(name)),
             Place::Local(path) => {
                 let target = resolve(&path).map_err(|error| unwritable(name, &error))?;
@@ -62,7 +79,15 @@ impl OutputFile {
             Place::Remote(remote) => (Sink::Remote(Upload::new(remote.clone())?), Some(remote.name().into())),
         };
         let existing_size = old.map_or(0, |old| old.size);
-        Ok(Self { component: component.into(), identity, if_exists, publish, existing_size, ..Self::new(sink, name) })
+        Ok(Self {
+            component: component.into(),
+            identity,
+            if_exists,
+            publish,
+            existing_size,
+            claim: claim.into(),
+            ..Self::new(sink, name)
+        })
     }
 
     pub fn existing_size(&self) -> u64 {
@@ -75,6 +100,14 @@ impl OutputFile {
 
     pub fn is_kept_on_failure(&self) -> bool {
         self.publish != Publish::OnSuccess
+    }
+
+    pub fn is_claimed(&self) -> bool {
+        self.claim.lock().is_some()
+    }
+
+    pub fn release_claim(&self) {
+        self.claim.lock().take();
     }
 
     pub fn is_remote(&self) -> bool {
@@ -98,11 +131,19 @@ impl OutputFile {
     }
 
     /// `to_file` gets the file itself, which lets the system copy from another without a detour.
-    fn put<T>(&self, to_file: impl FnOnce(&mut File) -> io::Result<T>, to_stdout: impl FnOnce(&mut io::Stdout) -> io::Result<T>) -> Checked<T> {
+    fn put<T>(
+        &self,
+        to_file: impl FnOnce(&mut File) -> io::Result<T>,
+        to_stdout: impl FnOnce(&mut io::Stdout) -> io::Result<T>,
+    ) -> Checked<T> {
         self.with_sink(|sink| {
             match sink {
-                Sink::Direct(file) | Sink::Staged(Staged { file, .. }, _) | Sink::Remote(Upload { file, .. }) => to_file(file),
-                Sink::Stdout | Sink::Spoiled => to_stdout(&mut io::stdout()).and_then(|done| io::stdout().flush().map(|()| done)),
+                Sink::Direct(file) | Sink::Staged(Staged { file, .. }, _) | Sink::Remote(Upload { file, .. }) => {
+                    to_file(file)
+                }
+                Sink::Stdout | Sink::Spoiled => {
+                    to_stdout(&mut io::stdout()).and_then(|done| io::stdout().flush().map(|()| done))
+                }
             }
             .map_err(|error| self.failed(error))
         })
@@ -129,8 +170,11 @@ impl OutputFile {
 
     /// Puts a prepared file in its place.
     pub fn publish(&self) -> Checked<()> {
+        let _claim = self.claim.lock().take();
         self.with_sink(|sink| match std::mem::replace(sink, Sink::Spoiled) {
-            Sink::Staged(staged, target) => staged.publish(&target, self.if_exists).map_err(|error| self.failed(error)),
+            Sink::Staged(staged, target) => {
+                staged.publish(&target, self.if_exists, self.existing_size == 0).map_err(|error| self.failed(error))
+            }
             Sink::Remote(upload) => upload.publish(),
             _ => Ok(()),
         })
@@ -155,14 +199,15 @@ fn local_sink(target: &Path, if_exists: IfExists, publish: Publish) -> io::Resul
 fn unwritable(name: &str, error: &io::Error) -> Box<Error> {
     match error.kind() {
         io::ErrorKind::NotFound => {
-            Error::new("file.no_folder", format!("cannot write {name}: its folder does not exist")).help("create the folder, or correct the path")
+            Error::new("file.no_folder", format!("cannot write {name}: its folder does not exist"))
+                .help("create the folder, or correct the path")
         }
         _ => file_error("write", name, error),
     }
 }
 
 /// The real path, so that a symbolic link is written through and not replaced.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
     match (path.canonicalize(), path.parent(), path.file_name()) {
         (Err(_), Some(folder), Some(name)) => Ok(folder.canonicalize()?.join(name)),

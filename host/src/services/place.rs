@@ -36,7 +36,9 @@ impl World {
             Files::Remote(_) => Ok(Place::Remote(Remote { path: parts.join("/"), link })),
             Files::Folder(root) => {
                 link.plugged.services.reach.allow(root)?;
-                Ok(Place::Local(parts.iter().fold(link.plugged.services.world.folder.join(root), |path, part| path.join(part))))
+                Ok(Place::Local(
+                    parts.iter().fold(link.plugged.services.world.folder.join(root), |path, part| path.join(part)),
+                ))
             }
             Files::None => Err(Error::new("connection.kind", format!("the connection `{name}` holds no files"))),
         }
@@ -100,7 +102,9 @@ impl Place {
     pub fn make_folder(&self, name: &str) -> Checked<()> {
         match self {
             Self::Remote(remote) => remote.make_folder(),
-            Self::Local(path) => std::fs::create_dir_all(path).map_err(|error| file_error("make the folder", name, &error)),
+            Self::Local(path) => {
+                std::fs::create_dir_all(path).map_err(|error| file_error("make the folder", name, &error))
+            }
         }
     }
 
@@ -109,14 +113,20 @@ impl Place {
         let is_folder = found.is_folder && !found.is_link;
         match self {
             Self::Remote(remote) => remote.remove(is_folder),
-            Self::Local(path) if is_folder => std::fs::remove_dir(path).map_err(|error| file_error("remove", name, &error)),
-            Self::Local(path) => std::fs::remove_file(path.components().as_path()).map_err(|error| file_error("remove", name, &error)),
+            Self::Local(path) if is_folder => {
+                std::fs::remove_dir(path).map_err(|error| file_error("remove", name, &error))
+            }
+            Self::Local(path) => {
+                std::fs::remove_file(path.components().as_path()).map_err(|error| file_error("remove", name, &error))
+            }
         }
     }
 
     /// The whole content of a regular file.
     pub fn fetch(&self, name: &str) -> Checked<File> {
-        let open = |path: &Path| if path.metadata()?.is_file() { File::open(path) } else { Err(io::Error::other("it is not a file")) };
+        let open = |path: &Path| {
+            if path.metadata()?.is_file() { File::open(path) } else { Err(io::Error::other("it is not a file")) }
+        };
         match self {
             Self::Remote(remote) => remote.download(),
             Self::Local(path) => open(path).map_err(|error| file_error("read", name, &error)),

@@ -44,7 +44,8 @@ impl Reach {
     pub(super) fn allow_way(&self, path: &str) -> Checked<()> {
         let folder = format!("{}/", trimmed(path));
         let leads_to_one = |named: &Mutex<HashSet<String>>| named.lock().iter().any(|named| named.starts_with(&folder));
-        self.allow(path).or_else(|denial| if self.paths.as_ref().is_some_and(leads_to_one) { Ok(()) } else { Err(denial) })
+        self.allow(path)
+            .or_else(|denial| if self.paths.as_ref().is_some_and(leads_to_one) { Ok(()) } else { Err(denial) })
     }
 
     pub(super) fn extend<'a>(&self, paths: impl IntoIterator<Item = &'a String>) {
@@ -55,7 +56,11 @@ impl Reach {
 
     pub(super) fn allow_connection(&self, name: &str) -> Checked<()> {
         let is_named = self.paths.is_none() || self.connections.iter().any(|named| named == name);
-        if is_named { Ok(()) } else { Err(denied(format!("use the connection `{name}`, which its properties do not name"))) }
+        if is_named {
+            Ok(())
+        } else {
+            Err(denied(format!("use the connection `{name}`, which its properties do not name")))
+        }
     }
 
     pub(super) fn allow_system(&self) -> Checked<()> {

@@ -42,7 +42,10 @@ impl Remote {
     }
 
     pub fn join(&self, name: &str) -> Self {
-        Self { link: self.link.clone(), path: if self.path.is_empty() { name.into() } else { format!("{}/{name}", self.path) } }
+        Self {
+            link: self.link.clone(),
+            path: if self.path.is_empty() { name.into() } else { format!("{}/{name}", self.path) },
+        }
     }
 
     fn parent(&self) -> Self {
@@ -52,15 +55,25 @@ impl Remote {
     pub fn inspect(&self) -> Checked<Option<FileInfo>> {
         match expect_reply!(self.link.call(Call::InspectFile(self.path.clone())), Reply::Inspected(info) => info) {
             Err(error) if error.code == Error::NOT_FOUND => Ok(None),
-            found => Ok(found?.map(|info| FileInfo { name: self.path.rsplit('/').next().unwrap_or("").into(), ..info })),
+            found => {
+                Ok(found?.map(|info| FileInfo { name: self.path.rsplit('/').next().unwrap_or("").into(), ..info }))
+            }
         }
     }
 
     pub fn list(&self) -> Checked<Vec<FileInfo>> {
-        let mut entries = expect_reply!(self.link.call(Call::ListFolder(self.path.clone())), Reply::Listed(entries) => entries)?;
+        let mut entries =
+            expect_reply!(self.link.call(Call::ListFolder(self.path.clone())), Reply::Listed(entries) => entries)?;
         entries.retain(|entry| entry.name != "." && entry.name != "..");
-        if let Some(odd) = entries.iter().find(|entry| entry.name.is_empty() || entry.name.contains(|c: char| c == '/' || c.is_control())) {
-            let message = format!("the listing of {} has the name {:?}, which is not that of a file in it", self.name(), odd.name);
+        if let Some(odd) = entries
+            .iter()
+            .find(|entry| entry.name.is_empty() || entry.name.contains(|c: char| c == '/' || c.is_control()))
+        {
+            let message = format!(
+                "the listing of {} has the name {:?}, which is not that of a file in it",
+                self.name(),
+                odd.name
+            );
             return Err(Error::new("file.name", message).help("rename it on the server"));
         }
         entries.sort_by(|a, b| a.name.cmp(&b.name));
@@ -69,22 +82,34 @@ impl Remote {
 
     pub fn download(&self) -> Checked<File> {
         let mut file = spool()?;
-        self.link.plugged.services.lend_output(&file, |lent| self.link.call(Call::Download(self.path.clone(), lent)))?;
+        self.link
+            .plugged
+            .services
+            .lend_output(&file, |lent| self.link.call(Call::Download(self.path.clone(), lent)))?;
         file.rewind().map(|()| file).map_err(spool_error)
     }
 
     fn upload(&self, file: &File) -> Checked<()> {
-        self.link.plugged.services.lend_input(file, |lent| self.link.call(Call::Upload(lent, self.path.clone()))).map(drop)
+        self.link
+            .plugged
+            .services
+            .lend_input(file, |lent| self.link.call(Call::Upload(lent, self.path.clone())))
+            .map(drop)
     }
 
     pub fn make_folder(&self) -> Checked<()> {
-        let is_there = |folder: &Self| Checked::Ok(folder.path.is_empty() || folder.inspect()?.is_some_and(|found| found.is_folder));
+        let is_there = |folder: &Self| {
+            Checked::Ok(folder.path.is_empty() || folder.inspect()?.is_some_and(|found| found.is_folder))
+        };
         if is_there(self)? {
             return Ok(());
         }
         self.parent().make_folder()?;
         // A task beside this one may have made it meanwhile.
-        self.link.call(Call::MakeFolder(self.path.clone())).map(drop).or_else(|error| if is_there(self)? { Ok(()) } else { Err(error) })
+        self.link
+            .call(Call::MakeFolder(self.path.clone()))
+            .map(drop)
+            .or_else(|error| if is_there(self)? { Ok(()) } else { Err(error) })
     }
 
     pub fn remove(&self, is_folder: bool) -> Checked<()> {
@@ -118,7 +143,11 @@ impl Upload {
             IfExists::Fail => self.target.require_absent()?,
             IfExists::Append if self.target.inspect()?.is_some() => {
                 let mut whole = self.target.download()?;
-                whole.seek(io::SeekFrom::End(0)).and(self.file.rewind()).and_then(|()| io::copy(&mut self.file, &mut whole)).map_err(spool_error)?;
+                whole
+                    .seek(io::SeekFrom::End(0))
+                    .and(self.file.rewind())
+                    .and_then(|()| io::copy(&mut self.file, &mut whole))
+                    .map_err(spool_error)?;
                 self.file = whole;
             }
             _ => {}

@@ -10,7 +10,8 @@ use super::{Checked, World, file_error, stopped};
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 /// As in a shell, `*` passes over hidden files, such as an editor's lock beside an open one.
-const OPTIONS: MatchOptions = MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
+const OPTIONS: MatchOptions =
+    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
 /// A server could show folders within folders without end.
 const MAX_DEPTH: usize = 200;
 
@@ -19,7 +20,9 @@ pub(super) fn find(world: &World, pattern: &str) -> Checked<Vec<String>> {
     let is_pattern = pattern.contains(WILDCARDS);
     match if pattern == "-" { Ok(true) } else { world.place(pattern)?.inspect(pattern).map(|found| found.is_some()) } {
         Ok(true) => return Ok(vec![pattern.into()]),
-        Ok(false) if !is_pattern => return Err(file_error("read", pattern, &io::Error::from_raw_os_error(rustix::io::Errno::NOENT.raw_os_error()))),
+        Ok(false) if !is_pattern => {
+            return Err(file_error("read", pattern, &io::Error::from(rustix::io::Errno::NOENT)));
+        }
         Err(error) if !is_pattern => return Err(error),
         _ => {}
     }
@@ -46,14 +49,19 @@ fn search(world: &World, folder: &str, parts: &[&str], depth: usize, paths: &mut
         Err(error) if error.code == Error::NOT_FOUND => Vec::new(),
         listed => listed?,
     };
-    let descend = |entry: &FileInfo, parts: &[&str], paths: &mut Vec<String>| search(world, &format!("{folder}{}/", entry.name), parts, depth + 1, paths);
+    let descend = |entry: &FileInfo, parts: &[&str], paths: &mut Vec<String>| {
+        search(world, &format!("{folder}{}/", entry.name), parts, depth + 1, paths)
+    };
     if *part == "**" {
         let rest = &rest[rest.iter().take_while(|part| **part == "**").count()..];
         search(world, folder, if rest.is_empty() { &["*"] } else { rest }, depth + 1, paths)?;
-        let mut below = entries.iter().filter(|entry| entry.is_folder && !entry.is_link && !entry.name.starts_with('.'));
+        let mut below =
+            entries.iter().filter(|entry| entry.is_folder && !entry.is_link && !entry.name.starts_with('.'));
         return below.try_for_each(|entry| descend(entry, parts, paths));
     }
-    let pattern = Pattern::new(part).map_err(|error| Error::new("file.pattern", format!("`{part}` is neither a file nor a pattern: {}", error.msg)))?;
+    let pattern = Pattern::new(part).map_err(|error| {
+        Error::new("file.pattern", format!("`{part}` is neither a file nor a pattern: {}", error.msg))
+    })?;
     for entry in entries.iter().filter(|entry| entry.name == *part || pattern.matches_with(&entry.name, OPTIONS)) {
         match (entry.is_folder, rest.is_empty()) {
             (false, true) => paths.push(format!("{folder}{}", entry.name)),

@@ -2,7 +2,7 @@
 
 use std::fs::{File, OpenOptions, Permissions};
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use penstock_contract::IfExists;
@@ -17,10 +17,8 @@ const APPEND_IN_PLACE_BYTES: u64 = 1 << 20;
 pub(super) struct Staged {
     pub file: File,
     name: Option<TempPath>,
-    /// The old file, if the content is to be added to it in place.
-    appends_to: Option<File>,
-    /// The size of the old file, if the content starts with a copy of it.
-    copied: Option<u64>,
+    /// The identity and size of the old file, if the content starts with a copy of it.
+    copied: Option<(u64, u64)>,
 }
 
 fn temporary_names() -> tempfile::Builder<'static, 'static> {
@@ -45,38 +43,51 @@ impl Staged {
         if let Ok(old) = target.metadata() {
             file.set_permissions(old.permissions())?;
         }
-        Ok(Self { file, name, appends_to: None, copied: None })
+        Ok(Self { file, name, copied: None })
     }
 
     /// Does all that takes time or space, leaving the target untouched.
     pub fn prepare(&mut self, target: &Path, if_exists: IfExists) -> io::Result<()> {
         match (if_exists, File::open(target)) {
-            (IfExists::Fail, Ok(_)) => Err(io::Error::other("it has been created meanwhile, and `if_exists` is `fail`")),
-            (IfExists::Append, Ok(_)) if self.file.metadata()?.len() <= APPEND_IN_PLACE_BYTES => {
-                self.appends_to = Some(OpenOptions::new().append(true).open(target)?);
-                Ok(())
+            (IfExists::Fail, Ok(_)) => {
+                Err(io::Error::other("it has been created meanwhile, and `if_exists` is `fail`"))
             }
+            (IfExists::Append, Ok(_)) if self.is_small()? => OpenOptions::new().append(true).open(target).map(drop),
             (IfExists::Append, Ok(old)) => self.put_after(old, target),
             (IfExists::Append, Err(error)) if error.kind() != io::ErrorKind::NotFound => Err(error),
             _ => Ok(()),
         }
     }
 
+    fn is_small(&self) -> io::Result<bool> {
+        Ok(self.copied.is_none() && self.file.metadata()?.len() <= APPEND_IN_PLACE_BYTES)
+    }
+
+    /// Makes the content a copy of `old` and then what was added.
     fn put_after(&mut self, mut old: File, target: &Path) -> io::Result<()> {
         let mut whole = Self::beside(target)?;
-        whole.copied = Some(io::copy(&mut old, &mut whole.file)?);
-        self.file.rewind()?;
+        whole.copied = Some((old.metadata()?.ino(), io::copy(&mut old, &mut whole.file)?));
+        self.file.seek(io::SeekFrom::Start(self.copied.map_or(0, |(_, size)| size)))?;
         io::copy(&mut self.file, &mut whole.file)?;
         *self = whole;
         Ok(())
     }
 
-    pub fn publish(mut self, target: &Path, if_exists: IfExists) -> io::Result<()> {
-        if let Some(mut old) = self.appends_to {
-            let (mut added, size) = (Vec::new(), old.metadata()?.len());
-            self.file.rewind()?;
-            self.file.read_to_end(&mut added)?;
-            return old.write_all(&added).inspect_err(|_| drop(old.set_len(size)));
+    /// An addition that `starts` the file may have a header, so it must not follow another run's.
+    pub fn publish(mut self, target: &Path, if_exists: IfExists, starts: bool) -> io::Result<()> {
+        // Other tasks and runs may append too. The folder is locked, since the file may be replaced.
+        let lock = |folder: File| folder.lock().ok().map(|()| folder);
+        let _alone = (if_exists == IfExists::Append).then(|| File::open(folder_of(target)).ok().and_then(lock));
+        if let (IfExists::Append, Ok(now)) = (if_exists, target.metadata()) {
+            if starts && now.len() > 0 {
+                return Err(io::Error::other("something else has created it meanwhile"));
+            }
+            if self.is_small()? {
+                return self.append_in_place(target);
+            }
+            if self.copied != Some((now.ino(), now.len())) {
+                self.put_after(File::open(target)?, target)?;
+            }
         }
         let name = match self.name {
             Some(name) => name,
@@ -84,12 +95,16 @@ impl Staged {
                 temporary_names().make_in(folder_of(target), |name| unnamed::link(&self.file, name))?.into_temp_path()
             }
         };
-        let changed = || io::Error::other("something else wrote to it meanwhile");
-        match (if_exists, self.copied) {
-            (IfExists::Append, Some(size)) if target.metadata()?.len() != size => Err(changed()),
-            (IfExists::Replace, _) | (_, Some(_)) => name.persist(target).map_err(|failure| failure.error),
-            (_, None) => name.persist_noclobber(target).map_err(|failure| failure.error),
-        }
+        if if_exists == IfExists::Fail { name.persist_noclobber(target) } else { name.persist(target) }
+            .map_err(|failure| failure.error)
+    }
+
+    fn append_in_place(mut self, target: &Path) -> io::Result<()> {
+        let (mut old, mut added) = (OpenOptions::new().append(true).open(target)?, Vec::new());
+        let size = old.metadata()?.len();
+        self.file.rewind()?;
+        self.file.read_to_end(&mut added)?;
+        old.write_all(&added).inspect_err(|_| drop(old.set_len(size)))
     }
 }
 

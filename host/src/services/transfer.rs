@@ -10,7 +10,7 @@ use super::{Checked, OutputFile, World, exists_already, file_error, stopped};
 
 pub(super) fn copy(world: &World, source: &str, target: &str, if_exists: IfExists) -> Checked<()> {
     const PIECE_BYTES: u64 = 32 << 20;
-    let output = OutputFile::create(world.place(target)?, target, if_exists, Publish::OnSuccess, "")?;
+    let output = OutputFile::create(world, target, if_exists, Publish::OnSuccess, "")?;
     let content = world.place(source)?.fetch(source)?;
     while output.copy_from(&content, PIECE_BYTES)? > 0 {
         if world.stop.is_asked() {
@@ -24,7 +24,9 @@ pub(super) fn relocate(world: &World, source: &str, target: &str, if_exists: IfE
     let (from, to) = (world.place(source)?, world.place(target)?);
     let failed = |error: io::Error| file_error("move", &format!("{source} to {target}"), &error);
     let is_itself = match (&from, &to) {
-        (Place::Local(from), Place::Local(to)) => from.canonicalize().is_ok_and(|from| to.canonicalize().is_ok_and(|to| from == to)),
+        (Place::Local(from), Place::Local(to)) => {
+            from.canonicalize().is_ok_and(|from| to.canonicalize().is_ok_and(|to| from == to))
+        }
         (Place::Remote(from), Place::Remote(to)) => from.is_same(to),
         _ => false,
     };
@@ -37,7 +39,8 @@ pub(super) fn relocate(world: &World, source: &str, target: &str, if_exists: IfE
             renamed => return renamed.map_err(failed),
         },
         (Place::Remote(from), Place::Remote(to)) if from.link.name == to.link.name && from.renames() => {
-            return if if_exists == IfExists::Fail { to.require_absent() } else { Ok(()) }.and_then(|()| from.rename(to));
+            return if if_exists == IfExists::Fail { to.require_absent() } else { Ok(()) }
+                .and_then(|()| from.rename(to));
         }
         _ => {}
     }

@@ -35,15 +35,22 @@ impl NodeServices {
     pub(super) fn variable(&self, name: &str) -> Checked<Column> {
         match self.read(name)? {
             Held::Scalar(value) => Ok(value),
-            Held::Rowset(_) => Err(Error::new("variable.type", format!("`{name}` is a rowset, and a single value is needed here"))),
+            Held::Rowset(_) => {
+                Err(Error::new("variable.type", format!("`{name}` is a rowset, and a single value is needed here")))
+            }
         }
     }
 
     pub(super) fn rowset_variable(&self, name: &str) -> Checked<Rowset> {
         match self.read(name)? {
-            Held::Rowset(_) if self.world.early => Err(Error::new(Error::OFFLINE, format!("an earlier task may set `{name}`"))),
+            Held::Rowset(_) if self.world.early => {
+                Err(Error::new(Error::OFFLINE, format!("an earlier task may set `{name}`")))
+            }
             Held::Rowset(rowset) => Ok(rowset),
-            Held::Scalar(value) => Err(Error::new("variable.type", format!("`{name}` is {}, and a rowset is needed here", value.data_type()))),
+            Held::Scalar(value) => Err(Error::new(
+                "variable.type",
+                format!("`{name}` is {}, and a rowset is needed here", value.data_type()),
+            )),
         }
     }
 
@@ -58,7 +65,9 @@ impl NodeServices {
     pub(super) fn set_rowset_variable(&self, name: &str, rowset: Rowset) -> Checked<()> {
         let columns = rowset.buffer.columns();
         let types = rowset.fields.iter().map(|field| DataType::from(field.data_type));
-        if !types.eq(columns.iter().map(Column::data_type)) || columns.iter().any(|column| column.is_pruned() || column.check_values().is_err()) {
+        if !types.eq(columns.iter().map(Column::data_type))
+            || columns.iter().any(|column| column.is_pruned() || column.check_values().is_err())
+        {
             return Err(Error::contract(format!("the plugin set `{name}` to rows that do not fit their fields")));
         }
         if self.world.is_running() {

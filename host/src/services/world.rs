@@ -47,7 +47,22 @@ impl World {
     pub fn new(frame: &Arc<Frame>, stop: Arc<Stop>) -> Self {
         let (offline, running, clock, seen, outputs, links, downloads, child_problems) = Default::default();
         let (frame, folder) = (frame.clone(), frame.package.spec.folder.clone());
-        Self { frame, folder, stop, is_checking: false, early: false, is_session: false, offline, running, clock, seen, outputs, links, downloads, child_problems }
+        Self {
+            frame,
+            folder,
+            stop,
+            is_checking: false,
+            early: false,
+            is_session: false,
+            offline,
+            running,
+            clock,
+            seen,
+            outputs,
+            links,
+            downloads,
+            child_problems,
+        }
     }
 
     /// For a task that is about to run.
@@ -101,7 +116,11 @@ impl World {
     }
 
     pub(super) fn require_running(&self, action: &str) -> Checked<()> {
-        if self.is_running() { Ok(()) } else { Err(Error::contract(format!("the plugin tried to {action} during validation"))) }
+        if self.is_running() {
+            Ok(())
+        } else {
+            Err(Error::contract(format!("the plugin tried to {action} during validation")))
+        }
     }
 
     /// What validation found wrong inside a child package.
@@ -125,8 +144,11 @@ impl World {
 
     /// Publishes the files that are to be kept after a failure, and drops the rest.
     pub fn abandon_outputs(&self) -> Vec<Problem> {
-        let kept = std::mem::take(&mut *self.outputs.lock()).into_iter().filter(|file| file.is_kept_on_failure());
-        kept.filter_map(|file| on_file(&file, OutputFile::finish).err()).collect()
+        let files = std::mem::take(&mut *self.outputs.lock());
+        let kept = files.iter().filter(|file| file.is_kept_on_failure());
+        let problems = kept.filter_map(|file| on_file(file, OutputFile::finish).err()).collect();
+        files.iter().for_each(|file| file.release_claim());
+        problems
     }
 }
 

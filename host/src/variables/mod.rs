@@ -97,8 +97,13 @@ impl Scope {
 
     /// For a parallel item: copies of this scope's own variables, and of these others.
     pub fn with_copies(self: &Arc<Self>, others: &[&str]) -> Arc<Self> {
-        let others = others.iter().filter_map(|name| self.find(name, None).ok()).filter(|(_, owner)| owner.depth < self.depth);
-        let copy = |slot: &Slot| Slot { declared: slot.declared.clone(), is_copy: true, content: slot.content.lock().clone().into() };
+        let others =
+            others.iter().filter_map(|name| self.find(name, None).ok()).filter(|(_, owner)| owner.depth < self.depth);
+        let copy = |slot: &Slot| Slot {
+            declared: slot.declared.clone(),
+            is_copy: true,
+            content: slot.content.lock().clone().into(),
+        };
         Arc::new(self.inner(self.slots.iter().chain(others.map(|(slot, _)| slot)).map(copy).collect()))
     }
 
@@ -126,7 +131,9 @@ impl Scope {
             *floor = scope.floor.unwrap_or(usize::MAX).min(*floor);
             Some((scope, hidden))
         });
-        floors.flat_map(|(scope, hidden)| scope.slots.iter().filter(move |slot| slot.is_copy || !hidden).map(move |slot| (slot, scope)))
+        floors.flat_map(|(scope, hidden)| {
+            scope.slots.iter().filter(move |slot| slot.is_copy || !hidden).map(move |slot| (slot, scope))
+        })
     }
 
     /// The nearest scope wins. A bare name must belong to one namespace there, and means one of the
@@ -137,15 +144,21 @@ impl Scope {
         let mut declared = named.clone().filter(|(slot, _)| slot.declared.at.is_some());
         match declared.next().or_else(|| named.clone().next()) {
             Some((one, scope)) => match declared.next().filter(|(_, other)| other.depth == scope.depth) {
-                Some((other, _)) => Err(format!("`{name}` could be `{}` or `{}`; write its namespace", one.declared.name, other.declared.name)),
+                Some((other, _)) => Err(format!(
+                    "`{name}` could be `{}` or `{}`; write its namespace",
+                    one.declared.name, other.declared.name
+                )),
                 None => Ok((one, scope)),
             },
             None => {
                 let names = visible.map(|(slot, _)| slot.declared.name.as_str()).chain(system::NAMES);
-                let near = nearest(bare(name), names.clone().map(bare)).and_then(|near| names.clone().find(|full| bare(full) == near));
+                let near = nearest(bare(name), names.clone().map(bare))
+                    .and_then(|near| names.clone().find(|full| bare(full) == near));
                 Err(match near {
                     Some(near) => format!("there is no variable or parameter `{name}`; did you mean `{near}`?"),
-                    None => format!("there is no variable or parameter `{name}`; declare it under `variables` or `parameters`"),
+                    None => format!(
+                        "there is no variable or parameter `{name}`; declare it under `variables` or `parameters`"
+                    ),
                 })
             }
         }
@@ -157,8 +170,12 @@ impl Scope {
             None => unknown,
         })?;
         match &found.0.declared {
-            declared if declared.expression.is_some() => Err(format!("`{name}` is computed by its expression, and cannot be set")),
-            declared if declared.nature == Nature::Fixed => Err(format!("`{name}` is read-only; declare a variable to set")),
+            declared if declared.expression.is_some() => {
+                Err(format!("`{name}` is computed by its expression, and cannot be set"))
+            }
+            declared if declared.nature == Nature::Fixed => {
+                Err(format!("`{name}` is read-only; declare a variable to set"))
+            }
             _ => Ok(found),
         }
     }
@@ -175,7 +192,9 @@ impl Slot {
             },
             (Held::Rowset(_), rowset @ Held::Rowset(_)) => Ok(rowset),
             (Held::Rowset(_), _) => Err(format!("`{name}` is a rowset, and cannot hold a single value")),
-            (Held::Scalar(old), _) => Err(format!("`{name}` is {}, and cannot hold rows; declare it as `rowset`", old.data_type())),
+            (Held::Scalar(old), _) => {
+                Err(format!("`{name}` is {}, and cannot hold rows; declare it as `rowset`", old.data_type()))
+            }
         }
     }
 }

@@ -62,7 +62,15 @@ pub(crate) fn stable_id(package: &str, path: &str) -> String {
 /// A variable of the host's, such as those that a handler has.
 pub(crate) fn system_variable(name: &str, data_type: DataType, value: Value<'_>, nature: Nature) -> Arc<Declaration> {
     let initial = Held::Scalar(column(data_type, value));
-    Arc::new(Declaration { name: name.into(), at: None, nature, initial, expression: None, sensitive: false, raises_changed: false })
+    Arc::new(Declaration {
+        name: name.into(),
+        at: None,
+        nature,
+        initial,
+        expression: None,
+        sensitive: false,
+        raises_changed: false,
+    })
 }
 
 fn column(data_type: DataType, value: Value<'_>) -> Column {
@@ -83,7 +91,10 @@ impl Scope {
         let text = |text: &str| column(DataType::STRING, text.into());
         let local = |place: &Place| {
             let clock = Clock::at(place.started_at);
-            column(DataType::Timestamp, Timestamp::from_micros(clock.now.micros() + i64::from(clock.zone_offset) * 1_000_000).into())
+            column(
+                DataType::Timestamp,
+                Timestamp::from_micros(clock.now.micros() + i64::from(clock.zone_offset) * 1_000_000).into(),
+            )
         };
         Some(match name.strip_prefix("System::").unwrap_or(name) {
             "PackageName" => text(&package.task.name),

@@ -64,8 +64,13 @@ impl Held {
         match self {
             Self::Scalar(column) => Spelled::Scalar(text_of(column.value(0))),
             Self::Rowset(Rowset { fields, buffer }) => Spelled::Rowset {
-                columns: fields.iter().map(|field| (field.name.clone(), DataType::from(field.data_type).to_string())).collect(),
-                rows: (0..buffer.rows()).map(|row| buffer.columns().iter().map(|column| text_of(column.value(row))).collect()).collect(),
+                columns: fields
+                    .iter()
+                    .map(|field| (field.name.clone(), DataType::from(field.data_type).to_string()))
+                    .collect(),
+                rows: (0..buffer.rows())
+                    .map(|row| buffer.columns().iter().map(|column| text_of(column.value(row))).collect())
+                    .collect(),
             },
         }
     }
@@ -75,7 +80,11 @@ impl Spelled {
     /// A scalar comes back as text, to be converted when it is stored.
     pub fn held(&self) -> Result<Held, String> {
         let (columns, rows) = match self {
-            Self::Scalar(text) => return Column::from_values(DataType::STRING, [text.as_ref()]).map(Held::Scalar).map_err(|misfit| misfit.to_string()),
+            Self::Scalar(text) => {
+                return Column::from_values(DataType::STRING, [text.as_ref()])
+                    .map(Held::Scalar)
+                    .map_err(|misfit| misfit.to_string());
+            }
             Self::Rowset { columns, rows } => (columns, rows),
         };
         if let Some(row) = rows.iter().position(|row| row.len() != columns.len()) {
@@ -86,7 +95,8 @@ impl Spelled {
             let field = Field::new(name, data_type.parse()?);
             let mut builder = ColumnBuilder::new(field.data_type, rows.len());
             for (number, row) in (1..).zip(rows) {
-                let cell = convert(row[position].as_ref().into(), field.data_type).and_then(|cell| builder.push(cell.value(0)));
+                let cell = convert(row[position].as_ref().into(), field.data_type)
+                    .and_then(|cell| builder.push(cell.value(0)));
                 cell.map_err(|misfit| format!("row {number}, column `{name}`: {misfit}"))?;
             }
             fields.push((&field).into());

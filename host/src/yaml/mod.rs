@@ -56,8 +56,9 @@ impl Node {
     pub fn mentions(&self, name: &str) -> bool {
         let in_word = |c: char| c.is_alphanumeric() || c == '_';
         match &self.value {
-            Value::Scalar(Scalar { text, .. }) => (text.match_indices(name))
-                .any(|(start, _)| !text[..start].ends_with(in_word) && !text[start + name.len()..].starts_with(in_word)),
+            Value::Scalar(Scalar { text, .. }) => (text.match_indices(name)).any(|(start, _)| {
+                !text[..start].ends_with(in_word) && !text[start + name.len()..].starts_with(in_word)
+            }),
             Value::List(items) => items.iter().any(|item| item.mentions(name)),
             Value::Map(entries) => entries.iter().any(|entry| entry.value.mentions(name)),
         }

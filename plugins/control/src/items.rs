@@ -22,9 +22,12 @@ impl Enumerator for Items {
     }
 
     fn validate(Properties { items, columns }: Properties, plan: &mut Plan) -> Result<Self> {
-        let unnamed = |number| Field::new(if number == 1 { "value".into() } else { format!("value{number}") }, DataType::STRING);
+        let unnamed =
+            |number| Field::new(if number == 1 { "value".into() } else { format!("value{number}") }, DataType::STRING);
         let fields: Vec<Field> = match columns {
-            Some(columns) => columns.into_iter().map(|(name, TypeName(data_type))| Field::new(name, data_type)).collect(),
+            Some(columns) => {
+                columns.into_iter().map(|(name, TypeName(data_type))| Field::new(name, data_type)).collect()
+            }
             None => (1..=items.first().map_or(0, Vec::len)).map(unnamed).collect(),
         };
         let at = |item: usize| ["items".to_owned(), item.to_string()];
@@ -37,7 +40,12 @@ impl Enumerator for Items {
             let texts = Column::from_values(DataType::STRING, items.iter().map(|item| item[position].as_ref()))?;
             let (column, misfits) = parse_column(&texts, field.data_type, &TextFormat::default());
             for (item, misfit) in misfits {
-                plan.report(Error::from(misfit).column(&field.name).value(texts.value(item as usize)).property(at(item as usize)));
+                plan.report(
+                    Error::from(misfit)
+                        .column(&field.name)
+                        .value(texts.value(item as usize))
+                        .property(at(item as usize)),
+                );
             }
             columns.push(column);
         }

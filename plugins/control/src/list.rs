@@ -64,7 +64,8 @@ impl List {
 
 fn array(text: &str, variable: &str) -> Result<Vec<Option<String>>> {
     let members: Vec<Json> = serde_json::from_str(text).map_err(|error| {
-        Error::new("list.invalid", format!("`{variable}` starts with `[`, and is not a JSON array: {error}")).help("if it is plain text, set `separator`")
+        Error::new("list.invalid", format!("`{variable}` starts with `[`, and is not a JSON array: {error}"))
+            .help("if it is plain text, set `separator`")
     })?;
     let text = |member: Json| match member {
         Json::Null => None,

@@ -26,7 +26,9 @@ impl Task for RaiseEvent {
     fn validate(task: Self, _: &mut Plan) -> Result<Self> {
         match task.event.as_str() {
             "OnInformation" | "OnWarning" | "OnError" if task.data.is_empty() => Ok(task),
-            "OnInformation" | "OnWarning" | "OnError" => Err(Error::new("property.invalid", "only an event of your own has `data`").property(["data"])),
+            "OnInformation" | "OnWarning" | "OnError" => {
+                Err(Error::new("property.invalid", "only an event of your own has `data`").property(["data"]))
+            }
             own if own.contains('/') => Ok(task),
             other => Err(Error::new("property.invalid", format!("`{other}` is not an event that a task can raise"))
                 .property(["event"])

@@ -35,13 +35,15 @@ impl Destination for RecordsetDestination {
             None => plan.fields().iter().map(|field| (field.name.clone(), field.name.clone())).collect(),
         };
         let columns = names.iter().map(|(_, existing)| plan.reads(existing)).collect::<Result<Vec<InputColumn>>>()?;
-        let fields: Vec<Field> = names.into_iter().zip(&columns).map(|((name, _), column)| Field::new(name, column.data_type())).collect();
+        let fields: Vec<Field> =
+            names.into_iter().zip(&columns).map(|((name, _), column)| Field::new(name, column.data_type())).collect();
         let empty = Buffer::new(0, fields.iter().map(|field| Column::nulls(field.data_type, 0)).collect());
         Ok(Self { variable, fields, columns, buffers: vec![empty], size: 0 })
     }
 
     fn process_input(&mut self, rows: &mut Rows) -> Result<()> {
-        let buffer = Buffer::new(rows.count(), self.columns.iter().map(|column| rows.column(*column).clone()).collect());
+        let buffer =
+            Buffer::new(rows.count(), self.columns.iter().map(|column| rows.column(*column).clone()).collect());
         self.size += buffer.size();
         if self.size > MAX_BYTES {
             let message = format!("the rows are over the limit of {} MiB for a variable", MAX_BYTES >> 20);

@@ -54,7 +54,8 @@ impl Task for Wait {
 }
 
 fn first_match(host: &Host, pattern: &str) -> Result<Option<(String, FileInfo)>> {
-    let paths = host.find_files(pattern).or_else(|error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) })?;
+    let paths =
+        host.find_files(pattern).or_else(|error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) })?;
     let Some(path) = paths.into_iter().next() else { return Ok(None) };
     Ok(host.inspect_file(&path)?.map(|info| (path, info)))
 }

@@ -34,7 +34,10 @@ pub struct SharedLayout {
 
 impl SharedLayout {
     pub fn of(name: &ConnectionName, plan: &Plan) -> Result<Self> {
-        plan.host().connection(name, PROTOCOL).and_then(|session| session.settings()).map_err(|error| error.property(["connection"]))
+        plan.host()
+            .connection(name, PROTOCOL)
+            .and_then(|session| session.settings())
+            .map_err(|error| error.property(["connection"]))
     }
 }
 
@@ -62,7 +65,8 @@ pub(crate) use inherit;
 
 /// The error for a property that neither the component nor a connection gives.
 pub fn missing(property: &str) -> Error {
-    Error::new("property.missing", format!("the property `{property}` is missing")).help("write it, or name a flat-file `connection` that has it")
+    Error::new("property.missing", format!("the property `{property}` is missing"))
+        .help("write it, or name a flat-file `connection` that has it")
 }
 
 pub struct FlatFileConnection;

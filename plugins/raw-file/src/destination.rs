@@ -103,8 +103,10 @@ impl Destination for RawFileDestination {
             self.each_old_buffer(old, |_| Ok(()))?;
         }
         let if_exists = if *if_exists == IfExists::Append { IfExists::Replace } else { *if_exists };
-        let mut writing =
-            Writing { encoder: self.encoder()?, file: host.create_file(path, if_exists, penstock_sdk::Publish::keeping(*keep_on_failure))? };
+        let mut writing = Writing {
+            encoder: self.encoder()?,
+            file: host.create_file(path, if_exists, penstock_sdk::Publish::keeping(*keep_on_failure))?,
+        };
         if let Some(old) = &mut old {
             self.each_old_buffer(old, |columns| writing.write(columns.iter()))?;
         }

@@ -17,8 +17,9 @@ use std::sync::Arc;
 
 pub use message::{Batch, Call, HostCall, HostReply, Outcome, Produced, Range, Reply, Rowset, Selection};
 pub use wit::penstock::plugin::types::{
-    Abilities, Answer, Envelope, FileInfo, Files, LogEntry, Offer, Publish, ColumnSource, ComponentInfo, DataType, Error, Extent, Field, File, Guessed, IfExists, Ignored, Input,
-    InputPlan, Kind, Level, Next, OutputColumn, OutputPlan, Plan, ReceivedColumn, Request, RowError, Start,
+    Abilities, Answer, ColumnSource, ComponentInfo, DataType, Envelope, Error, Extent, Field, File, FileInfo, Files,
+    Guessed, IfExists, Ignored, Input, InputPlan, Kind, Level, LogEntry, Next, Offer, OutputColumn, OutputPlan, Plan,
+    Publish, ReceivedColumn, Request, RowError, Start,
 };
 
 /// The contract as Rust. Its plain records serve the native transport too.

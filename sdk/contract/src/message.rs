@@ -3,7 +3,10 @@
 use penstock_columns::{Buffer, Bytes, Column};
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Envelope, Error, Extent, Field, File, FileInfo, Guessed, IfExists, Level, LogEntry, Next, Plan, Publish, Request, RowError, Start, attached};
+use crate::{
+    Answer, Envelope, Error, Extent, Field, File, FileInfo, Guessed, IfExists, Level, LogEntry, Next, Plan, Publish,
+    Request, RowError, Start, attached,
+};
 
 #[derive(Serialize, Deserialize)]
 pub enum Call {
@@ -40,7 +43,10 @@ pub enum Call {
     Download(String, File),
     Upload(File, String),
     MakeFolder(String),
-    Remove { path: String, is_folder: bool },
+    Remove {
+        path: String,
+        is_folder: bool,
+    },
     Rename(String, String),
     Exchange(Envelope, #[serde(with = "attached")] Bytes),
 }

@@ -106,8 +106,12 @@ impl<T: Connection> Adapter for AsConnection<T> {
         let (host, done) = (&context.host, |()| Reply::Done);
         match call {
             Call::InspectFile(path) => Ok(Reply::Inspected(connection.inspect_file(&path)?.map(Into::into))),
-            Call::ListFolder(path) => Ok(Reply::Listed(connection.list_folder(&path)?.into_iter().map(Into::into).collect())),
-            Call::Download(path, file) => connection.download(&path, &mut OutputFile::new(host.clone(), file)).map(done),
+            Call::ListFolder(path) => {
+                Ok(Reply::Listed(connection.list_folder(&path)?.into_iter().map(Into::into).collect()))
+            }
+            Call::Download(path, file) => {
+                connection.download(&path, &mut OutputFile::new(host.clone(), file)).map(done)
+            }
             Call::Upload(file, path) => connection.upload(&mut InputFile::new(host.clone(), file), &path).map(done),
             Call::MakeFolder(path) => connection.make_folder(&path).map(done),
             Call::Remove { path, is_folder } => connection.remove(&path, is_folder).map(done),

@@ -58,7 +58,9 @@ impl<T: Enumerator> Adapter for AsEnumerator<T> {
 
     fn answer(enumerator: &mut T, call: Call, context: &mut Context) -> Result<Reply> {
         match call {
-            Call::PrimeOutput => Ok(enumerator.enumerate(&context.host, &mut context.output)?.reply(&mut context.output)),
+            Call::PrimeOutput => {
+                Ok(enumerator.enumerate(&context.host, &mut context.output)?.reply(&mut context.output))
+            }
             call => answer_life_cycle!(enumerator, call, &context.host),
         }
     }

@@ -32,8 +32,32 @@ pub struct LogEntry {
 
 impl From<contract::LogEntry> for LogEntry {
     fn from(entry: contract::LogEntry) -> Self {
-        let contract::LogEntry { event, time, source, span, parent_span, computer, operator, execution_id, code, message, data } = entry;
-        Self { event, time: Timestamp { ticks: time }, source, span, parent_span, computer, operator, execution_id, code, message, data }
+        let contract::LogEntry {
+            event,
+            time,
+            source,
+            span,
+            parent_span,
+            computer,
+            operator,
+            execution_id,
+            code,
+            message,
+            data,
+        } = entry;
+        Self {
+            event,
+            time: Timestamp { ticks: time },
+            source,
+            span,
+            parent_span,
+            computer,
+            operator,
+            execution_id,
+            code,
+            message,
+            data,
+        }
     }
 }
 
@@ -96,7 +120,9 @@ impl<T: LogProvider> Adapter for AsLogProvider<T> {
 
     fn answer(provider: &mut T, call: Call, context: &mut Context) -> Result<Reply> {
         match call {
-            Call::WriteLog(entries) => provider.write_log(entries.into_iter().map(Into::into).collect()).map(|()| Reply::Done),
+            Call::WriteLog(entries) => {
+                provider.write_log(entries.into_iter().map(Into::into).collect()).map(|()| Reply::Done)
+            }
             call => answer_life_cycle!(provider, call, &context.host),
         }
     }

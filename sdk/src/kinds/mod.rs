@@ -84,6 +84,6 @@ pub use connection::Connection;
 pub use destination::Destination;
 pub use enumerator::Enumerator;
 pub use log_provider::{LogEntry, LogProvider};
-pub use task::Task;
 pub use source::{Extent, Guess, Progress, Range, Source};
+pub use task::Task;
 pub use transform::Transform;

@@ -169,9 +169,7 @@ impl<T: Source> Adapter for AsSource<T> {
         let output = &mut context.output;
         match call {
             Call::PreExecute(Start { first: false, .. }) => Ok(Reply::Done),
-            Call::PrimeOutput => {
-                source.prime_output(output).map(|progress| progress.reply(output))
-            }
+            Call::PrimeOutput => source.prime_output(output).map(|progress| progress.reply(output)),
             Call::ReadRange(contract::Range { start, end, exact, first_line, context }) => {
                 let extent = source.read_range(&Range { start, end, exact, first_line, context }, output);
                 // Taken before the `?`, so that a failed guess leaves nothing for the next range.

@@ -32,7 +32,16 @@ impl Plan {
     pub(crate) fn new(request: Request, host: Host) -> Self {
         let (abilities, offer) = (Abilities::NONE, Offer::NONE);
         let inputs = request.inputs.iter().map(Input::new).collect();
-        Self { request, host, inputs, computed: Vec::new(), outputs: Vec::new(), abilities, offer, problems: Vec::new() }
+        Self {
+            request,
+            host,
+            inputs,
+            computed: Vec::new(),
+            outputs: Vec::new(),
+            abilities,
+            offer,
+            problems: Vec::new(),
+        }
     }
 
     pub fn host(&self) -> &Host {

@@ -11,8 +11,18 @@ use crate::yaml::{Node, Value};
 
 /// These change how a task is run or watched, and not what it does.
 const IMMATERIAL: [&str; 12] = [
-    "description", "handlers", "logging", "retry", "timeout", "max_errors", "fail_parent", "fail_package",
-    "delay_validation", "parallel", "max_rows", "max_bytes",
+    "description",
+    "handlers",
+    "logging",
+    "retry",
+    "timeout",
+    "max_errors",
+    "fail_parent",
+    "fail_package",
+    "delay_validation",
+    "parallel",
+    "max_rows",
+    "max_bytes",
 ];
 
 /// `None` if the package has no task at that path.
@@ -32,7 +42,9 @@ pub(super) fn of_task(package: &PackageSpec, path: &str, secrets: &Secrets) -> O
             text += &serde_json::json!([declared.name, value]).to_string();
             pending.extend(declared.expression.as_deref());
         }
-        pending.extend(connections.extract_if(.., |(name, _)| node.mentions(name)).map(|(_, connection)| &*connection.usage.yaml));
+        pending.extend(
+            connections.extract_if(.., |(name, _)| node.mentions(name)).map(|(_, connection)| &*connection.usage.yaml),
+        );
     }
     Some(format!("{:.32x}", Sha256::digest(text)))
 }

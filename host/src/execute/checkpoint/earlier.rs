@@ -40,7 +40,9 @@ impl Earlier {
                 }
             }
             Record::Finished { key, failed, variables } => {
-                let ends = key.match_indices(ITEM).filter_map(|(at, _)| Some(at + ITEM.len() + key[at + ITEM.len()..].find('/')?));
+                let ends = key
+                    .match_indices(ITEM)
+                    .filter_map(|(at, _)| Some(at + ITEM.len() + key[at + ITEM.len()..].find('/')?));
                 self.advanced.extend(ends.map(|end| key[..end].to_owned()));
                 if let Some((owner, id)) = key.rsplit_once(ITEM).filter(|(_, id)| !id.contains('/')) {
                     let (finished, started) = self.loops.entry(owner.into()).or_default();
@@ -54,23 +56,44 @@ impl Earlier {
     }
 
     /// Why a run of `package` that would start with the header `now` must not resume from this.
-    pub fn objection(&self, then: &Header, now: &Header, package: &PackageSpec, max_age: Duration, secrets: &Secrets) -> Option<String> {
+    pub fn objection(
+        &self,
+        then: &Header,
+        now: &Header,
+        package: &PackageSpec,
+        max_age: Duration,
+        secrets: &Secrets,
+    ) -> Option<String> {
         if then.package != now.package {
             return Some(format!("it is of the package `{}`", then.package));
         }
-        let age = then.started.parse::<jiff::Timestamp>().map(|started| jiff::Timestamp::now().duration_since(started).unsigned_abs());
+        let age = then
+            .started
+            .parse::<jiff::Timestamp>()
+            .map(|started| jiff::Timestamp::now().duration_since(started).unsigned_abs());
         if !age.is_ok_and(|age| age <= max_age) {
-            return Some(format!("it has expired: its run started at {}, and `max_age` is {}", then.started, humantime::format_duration(max_age)));
+            return Some(format!(
+                "it has expired: its run started at {}, and `max_age` is {}",
+                then.started,
+                humantime::format_duration(max_age)
+            ));
         }
         for (name, old) in &then.parameters {
             if let Some(new) = now.parameters.get(name).filter(|new| *new != old) {
                 let shown = |value| serde_json::json!(value).to_string();
-                return Some(format!("it is from a run with other parameters: `{}` was {}, and is now {}", crate::variables::bare(name), shown(old), shown(new)));
+                return Some(format!(
+                    "it is from a run with other parameters: `{}` was {}, and is now {}",
+                    crate::variables::bare(name),
+                    shown(old),
+                    shown(new)
+                ));
             }
         }
         self.digests.iter().find_map(|(task, old)| match digest::of_task(package, task, secrets) {
             Some(new) if new == *old => None,
-            Some(_) => Some(format!("the task `{task}`, which has finished, has changed, or a variable or connection that it uses has")),
+            Some(_) => Some(format!(
+                "the task `{task}`, which has finished, has changed, or a variable or connection that it uses has"
+            )),
             None => Some(format!("the task `{task}`, which has finished, is no longer in the package")),
         })
     }

@@ -58,7 +58,9 @@ impl Journal {
     pub fn lock(path: &Path) -> Result<Self, Unusable> {
         loop {
             let file = OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path)?;
-            file.try_lock().map_err(|error| if let TryLockError::Error(error) = error { error.into() } else { Unusable::Locked })?;
+            file.try_lock().map_err(|error| {
+                if let TryLockError::Error(error) = error { error.into() } else { Unusable::Locked }
+            })?;
             let opened = file.metadata()?;
             if !opened.is_file() {
                 return Err(Unusable::Foreign);
@@ -81,8 +83,12 @@ impl Journal {
             line.clear();
             reader.read_until(b'\n', &mut line)?;
             match line.last() {
-                Some(b'\n') if number > 1 => take(number, serde_json::from_slice(&line).map_err(|_| Unusable::Damaged(number))?),
-                Some(b'\n') if !line.starts_with(format!("{MAGIC}{FORMAT},").as_bytes()) => return Err(Unusable::Later),
+                Some(b'\n') if number > 1 => {
+                    take(number, serde_json::from_slice(&line).map_err(|_| Unusable::Damaged(number))?)
+                }
+                Some(b'\n') if !line.starts_with(format!("{MAGIC}{FORMAT},").as_bytes()) => {
+                    return Err(Unusable::Later);
+                }
                 Some(b'\n') => header = Some(serde_json::from_slice(&line).map_err(|_| Unusable::Damaged(number))?),
                 _ => break,
             }

@@ -118,8 +118,11 @@ impl Checkpoint {
         self.writer.lock().journal.unlock();
         removed.or_else(|error| match error.kind() {
             std::io::ErrorKind::NotFound => Ok(()),
-            _ => Err(problem("checkpoint.io", format!("the work is done, but {} cannot be removed: {error}", self.path.display()))
-                .help("remove it, or the next run will skip its work")),
+            _ => Err(problem(
+                "checkpoint.io",
+                format!("the work is done, but {} cannot be removed: {error}", self.path.display()),
+            )
+            .help("remove it, or the next run will skip its work")),
         })
     }
 }
@@ -127,9 +130,12 @@ impl Checkpoint {
 fn unusable(reason: Unusable) -> Problem {
     let afresh = "to start afresh, delete it";
     match reason {
-        Unusable::Locked => problem("checkpoint.locked", "another run is using it").help("wait for that run, or give this one another path"),
+        Unusable::Locked => problem("checkpoint.locked", "another run is using it")
+            .help("wait for that run, or give this one another path"),
         Unusable::Foreign => problem("checkpoint.invalid", "the file is not a checkpoint").help("correct the path"),
-        Unusable::Later => problem("checkpoint.invalid", format!("this release reads checkpoint format {FORMAT} only")).help(afresh),
+        Unusable::Later => {
+            problem("checkpoint.invalid", format!("this release reads checkpoint format {FORMAT} only")).help(afresh)
+        }
         Unusable::Damaged(line) => problem("checkpoint.invalid", format!("its line {line} is damaged")).help(afresh),
         Unusable::Io(error) => problem("checkpoint.io", error.to_string()),
     }
@@ -156,7 +162,9 @@ impl Frame {
 
     /// Whether an earlier run finished this iteration of a For loop.
     pub(super) fn resume_item(self: &Arc<Self>) -> bool {
-        self.checkpointed().and_then(|(checkpoint, mark)| checkpoint.earlier.finished.get(&mark.key)).is_some_and(|finished| self.replay(finished))
+        self.checkpointed()
+            .and_then(|(checkpoint, mark)| checkpoint.earlier.finished.get(&mark.key))
+            .is_some_and(|finished| self.replay(finished))
     }
 
     /// Restores what this Foreach's finished items set, and returns its half-finished ones with their values.
@@ -167,13 +175,17 @@ impl Frame {
             self.replay(finished);
         }
         // An item that started over, because it had changed, leaves an earlier start with the same values.
-        let is_last = |id: &str, values| started.iter().rfind(|(_, other)| *other == values).is_some_and(|(last, _)| last == id);
-        let advanced = started.iter().filter(|(id, values)| earlier.advanced.contains(&mark.of_item(id).key) && is_last(id, *values));
+        let is_last =
+            |id: &str, values| started.iter().rfind(|(_, other)| *other == values).is_some_and(|(last, _)| last == id);
+        let advanced = started
+            .iter()
+            .filter(|(id, values)| earlier.advanced.contains(&mark.of_item(id).key) && is_last(id, *values));
         advanced.map(|(id, values)| (id.clone(), values.clone())).collect()
     }
 
     pub(super) fn has_finished_item(&self, id: &str) -> bool {
-        self.checkpointed().is_some_and(|(checkpoint, mark)| checkpoint.earlier.finished.contains_key(&mark.of_item(id).key))
+        self.checkpointed()
+            .is_some_and(|(checkpoint, mark)| checkpoint.earlier.finished.contains_key(&mark.of_item(id).key))
     }
 
     pub(super) fn record_start(self: &Arc<Self>, values: &[Column]) {
@@ -190,7 +202,10 @@ impl Frame {
         self.write(checkpoint, |defined| {
             let Some(finished) = task.finished(mark.of_task(&task.task).key, status) else { return Vec::new() };
             let (path, package) = (&*task.task.path, &self.package);
-            let digest = defined.insert(path.into()).then(|| digest::of_task(&package.spec, path, &package.shared.secrets)).flatten();
+            let digest = defined
+                .insert(path.into())
+                .then(|| digest::of_task(&package.spec, path, &package.shared.secrets))
+                .flatten();
             digest.map(|digest| Record::Defined { task: path.into(), digest }).into_iter().chain([finished]).collect()
         });
     }
@@ -218,7 +233,8 @@ impl Frame {
         if let Err(error) = records(defined).iter().try_for_each(|record| journal.append(record)) {
             writer.broken = true;
             drop(writer);
-            let message = format!("cannot write the checkpoint: {error}; a restart would repeat what is done from here on");
+            let message =
+                format!("cannot write the checkpoint: {error}; a restart would repeat what is done from here on");
             self.report(problem("checkpoint.io", message).warning());
         }
     }

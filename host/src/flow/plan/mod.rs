@@ -82,7 +82,9 @@ impl Planner {
         let port = |link| self.port(link).map_err(|problem| problems.push(problem)).ok().flatten();
         let ports: Option<Vec<Port>> = spec.from.iter().map(port).collect::<Vec<_>>().into_iter().collect();
         let (plugged, links, ports) = match (Plugged::new(component, &spec.usage, &self.world, &label), links, ports) {
-            (Err(Refusal::Invalid(found)), ..) => return Err(Refusal::Invalid(problems.into_iter().chain(found).collect())),
+            (Err(Refusal::Invalid(found)), ..) => {
+                return Err(Refusal::Invalid(problems.into_iter().chain(found).collect()));
+            }
             (plugged, Some(links), Some(ports)) if problems.is_empty() => (plugged?, links, ports),
             _ => return Err(Refusal::Invalid(problems)),
         };
@@ -91,12 +93,21 @@ impl Planner {
         for (name, links) in links {
             let from = match links.as_slice() {
                 [only] => ports[*only],
-                several => self.confluence(spec, several.iter().map(|link| (spec.from[*link].text.clone(), ports[*link])).collect())?,
+                several => self.confluence(
+                    spec,
+                    several.iter().map(|link| (spec.from[*link].text.clone(), ports[*link])).collect(),
+                )?,
             };
             inputs.push((name, from));
         }
-        let request = Request { properties: plugged.json.clone(), attached_outputs: attached, ignored: ignored(spec), ..self.request(&inputs) };
-        let (instance, plan) = plugged.validate(plugged.services.clone(), &request).map_err(|errors| plugged.refusal(errors))?;
+        let request = Request {
+            properties: plugged.json.clone(),
+            attached_outputs: attached,
+            ignored: ignored(spec),
+            ..self.request(&inputs)
+        };
+        let (instance, plan) =
+            plugged.validate(plugged.services.clone(), &request).map_err(|errors| plugged.refusal(errors))?;
         let code = Code { label, spec: spec.clone(), plugin: Some(plugged) };
         Ok(self.add(spec.name.clone(), code, request, plan, inputs, instance)?)
     }
@@ -104,9 +115,13 @@ impl Planner {
     fn refuse(&mut self, spec: &NodeSpec, refusal: Refusal) {
         let label = self.label(spec);
         match refusal {
-            Refusal::Invalid(problems) => self.problems.extend(problems.into_iter().map(|problem| problem.or_within(&label))),
+            Refusal::Invalid(problems) => {
+                self.problems.extend(problems.into_iter().map(|problem| problem.or_within(&label)))
+            }
             Refusal::Later(reason) => {
-                let message = format!("this node, and the columns of those after it, will be checked when the task starts: {reason}");
+                let message = format!(
+                    "this node, and the columns of those after it, will be checked when the task starts: {reason}"
+                );
                 self.postponed.push(problem("flow.postponed", message).at(&spec.usage.at).within(&label).warning());
             }
         }

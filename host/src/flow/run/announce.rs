@@ -14,7 +14,11 @@ pub(super) fn plan(flow: &Flow) {
     });
     frame.raise(Kind::PipelineInitialization, || {
         let (threads, folder) = (frame.package.shared.threads, std::env::temp_dir());
-        Details::new(format!("{} components on up to {threads} threads, with temporary files in {}", flow.nodes.len(), folder.display()))
+        Details::new(format!(
+            "{} components on up to {threads} threads, with temporary files in {}",
+            flow.nodes.len(),
+            folder.display()
+        ))
     });
     frame.raise(Kind::PipelineExecutionTrees, || Details::new(explain(flow)));
     frame.raise(Kind::PipelineExecutionPlan, || {
@@ -36,7 +40,9 @@ pub(super) fn plan(flow: &Flow) {
 pub(super) fn rows_sent(flow: &Flow, output: Port, rows: usize) {
     let (frame, node) = (&flow.world.frame, &flow.nodes[output.node]);
     let path = &node.outputs[output.index];
-    let name = |reader: &Port| Some((flow.nodes[reader.node].name.as_str(), flow.nodes[reader.node].inputs[reader.index].name.as_str()));
+    let name = |reader: &Port| {
+        Some((flow.nodes[reader.node].name.as_str(), flow.nodes[reader.node].inputs[reader.index].name.as_str()))
+    };
     for to in path.readers.iter().map(name).chain(path.readers.is_empty().then_some(None)) {
         frame.tell(Event::RowsSent { task: &flow.task, from: (&node.name, &path.name), to, rows: rows as u64 });
         if let Some((component, input)) = to {

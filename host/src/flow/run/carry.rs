@@ -3,11 +3,11 @@
 use penstock_columns::Buffer;
 use penstock_contract::{Batch, Call, ColumnSource, Outcome, Reply, RowError, Selection, expect_reply};
 
-use super::{Running, announce};
 use super::chunk::{Chunk, Origin, kept};
 use super::inbox::Item;
 use super::reconcile::{check_columns, routes, survivors};
 use super::rejects::{Verdicts, error_chunk, origin_columns, over_ceiling, settle};
+use super::{Running, announce};
 use crate::diagnostic::Problem;
 use crate::flow::graph::{Flow, Port, Role};
 

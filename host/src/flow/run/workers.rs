@@ -77,7 +77,11 @@ impl Pool<'_> {
         if state.schedule.has_work() && !self.changed.notify_one() && state.unspawned > 0 {
             state.unspawned -= 1;
             // If the system refuses a thread, those that there are do the work.
-            std::thread::Builder::new().name("flow worker".into()).stack_size(crate::execute::STACK_BYTES).spawn_scoped(scope, move || self.work(scope)).ok();
+            std::thread::Builder::new()
+                .name("flow worker".into())
+                .stack_size(crate::execute::STACK_BYTES)
+                .spawn_scoped(scope, move || self.work(scope))
+                .ok();
         }
     }
 

@@ -153,16 +153,23 @@ impl Instance for GuestInstance {
             Call::Commit => self.tell("destination", "commit", ()),
             Call::Abort => self.tell("destination", "abort", ()),
             Call::Execute => self.tell("task", "execute", ()),
-            Call::WriteLog(entries) => self.tell("log-provider", "write-log", (recast::<Vec<wire::LogEntry>>(entries),)),
-            Call::InspectFile(path) => self.ask("connection", "inspect-file", (path,)).map(|info: Option<wire::FileInfo>| Reply::Inspected(recast(info))),
-            Call::ListFolder(path) => self.ask("connection", "list-folder", (path,)).map(|all: Vec<wire::FileInfo>| Reply::Listed(recast(all))),
+            Call::WriteLog(entries) => {
+                self.tell("log-provider", "write-log", (recast::<Vec<wire::LogEntry>>(entries),))
+            }
+            Call::InspectFile(path) => self
+                .ask("connection", "inspect-file", (path,))
+                .map(|info: Option<wire::FileInfo>| Reply::Inspected(recast(info))),
+            Call::ListFolder(path) => self
+                .ask("connection", "list-folder", (path,))
+                .map(|all: Vec<wire::FileInfo>| Reply::Listed(recast(all))),
             Call::Download(path, file) => self.tell("connection", "download", (path, recast::<wire::File>(file))),
             Call::Upload(file, path) => self.tell("connection", "upload", (recast::<wire::File>(file), path)),
             Call::MakeFolder(path) => self.tell("connection", "make-folder", (path,)),
             Call::Remove { path, is_folder } => self.tell("connection", "remove", (path, is_folder)),
             Call::Rename(source, target) => self.tell("connection", "rename", (source, target)),
             Call::Exchange(envelope, body) => {
-                let (answer, body): (wire::Answer, Vec<u8>) = self.ask("connection", "exchange", (recast::<wire::Envelope>(envelope), &body[..]))?;
+                let (answer, body): (wire::Answer, Vec<u8>) =
+                    self.ask("connection", "exchange", (recast::<wire::Envelope>(envelope), &body[..]))?;
                 Ok(Reply::Answered(recast(answer), body.into()))
             }
         }

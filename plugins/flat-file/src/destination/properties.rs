@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use penstock_sdk::{ConnectionName, IfExists, Shortened};
 use penstock_sdk::columns::text::TextFormat;
 use penstock_sdk::prelude::*;
+use penstock_sdk::{ConnectionName, IfExists, Shortened};
 
 use super::charset::Charset;
 use crate::connection::{SharedLayout, inherit, missing};
@@ -140,7 +140,10 @@ impl Properties {
             let shared = SharedLayout::of(name, plan)?;
             inherit!(self, shared);
             let column = |(name, Shortened(column)): (String, Shortened<crate::source::ColumnDetails>)| {
-                (name, ColumnProperty::Detailed(ColumnDetails { from: None, format: column.format, width: column.width }))
+                (
+                    name,
+                    ColumnProperty::Detailed(ColumnDetails { from: None, format: column.format, width: column.width }),
+                )
             };
             self.columns.get_or_insert_with(|| Columns::Map(shared.columns.into_iter().map(column).collect()));
         }

@@ -132,7 +132,8 @@ impl Properties {
         if let Some(name) = &self.connection {
             let shared = SharedLayout::of(name, plan)?;
             inherit!(self, shared);
-            (self.skip_rows, self.trailer_rows) = (self.skip_rows.or(shared.skip_rows), self.trailer_rows.or(shared.trailer_rows));
+            (self.skip_rows, self.trailer_rows) =
+                (self.skip_rows.or(shared.skip_rows), self.trailer_rows.or(shared.trailer_rows));
             if self.columns.is_empty() {
                 self.columns = shared.columns;
             }

@@ -7,10 +7,13 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::wit::exports::penstock::plugin::{connection, consumer, destination, lifecycle, log_provider, producer, state, task};
+use crate::wit::exports::penstock::plugin::{
+    connection, consumer, destination, lifecycle, log_provider, producer, state, task,
+};
 use crate::wit::penstock::plugin::{host, types as wire};
 use crate::{
-    Answer, Envelope, File, FileInfo, LogEntry, Call, ComponentInfo, Error, Extent, Guessed, Instance, Plan, Plugin, Reply, Request, RowError, Start, expect_reply,
+    Answer, Call, ComponentInfo, Envelope, Error, Extent, File, FileInfo, Guessed, Instance, LogEntry, Plan, Plugin,
+    Reply, Request, RowError, Start, expect_reply,
 };
 use convert::{batch_out, buffer_in, columns_in, columns_out, outcome_out, range_in, range_out};
 

@@ -22,9 +22,13 @@ impl Services for Imports {
             HostCall::Sleep { milliseconds } => done(host::sleep(milliseconds)?),
             HostCall::FindFiles(pattern) => HostReply::Paths(host::find_files(&pattern)?),
             HostCall::OpenFile(path) => HostReply::File(host::open_file(&path)?),
-            HostCall::ReadFile { handle, offset, length } => HostReply::Bytes(host::read_file(handle, offset, length)?.into()),
+            HostCall::ReadFile { handle, offset, length } => {
+                HostReply::Bytes(host::read_file(handle, offset, length)?.into())
+            }
             HostCall::CloseFile(handle) => done(host::close_file(handle)),
-            HostCall::CreateFile { path, if_exists, publish } => HostReply::File(host::create_file(&path, if_exists, publish)?),
+            HostCall::CreateFile { path, if_exists, publish } => {
+                HostReply::File(host::create_file(&path, if_exists, publish)?)
+            }
             HostCall::WriteFile(handle, bytes) => done(host::write_file(handle, &bytes)?),
             HostCall::FinishFile(handle) => done(host::finish_file(handle)?),
             HostCall::InspectFile(path) => HostReply::Inspected(host::inspect_file(&path)?),
