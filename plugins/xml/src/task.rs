@@ -75,9 +75,9 @@ impl Job<'_> {
         if let Some(name) = &self.properties.verdict_variable {
             self.host.set_variable(name, Column::from_values(DataType::Bool, [findings.is_empty()])?)?;
         }
-        let mut shown: String = findings.iter().take(MOST_SHOWN).flat_map(|finding| ["\n  ", finding]).collect();
+        let mut shown = findings[..findings.len().min(MOST_SHOWN)].join("; ");
         if findings.len() > MOST_SHOWN {
-            shown += &format!("\n  and {} more, which `to` or `variable` would get", findings.len() - MOST_SHOWN);
+            shown += &format!("; and {} more, which `to` or `variable` would get", findings.len() - MOST_SHOWN);
         }
         Ok((!findings.is_empty()).then_some(shown))
     }
@@ -96,7 +96,7 @@ impl Job<'_> {
             document => validate::problems(&document?, &rules)?.iter().map(ToString::to_string).collect(),
         };
         let Some(shown) = self.deliver_findings(&findings)? else { return Ok(()) };
-        let message = format!("{} is not valid:{shown}", self.properties.document.0.origin("document"));
+        let message = format!("{} is not valid: {shown}", self.properties.document.0.origin("document"));
         if fail_on_invalid.unwrap_or(verdict_variable.is_none()) {
             return Err(Error::new("xml.invalid", message));
         }
@@ -165,7 +165,7 @@ impl Job<'_> {
         let differences = diff::differences(&self.document()?.parse()?, &self.other()?, &self.properties.ignore);
         match self.deliver_findings(&differences)? {
             Some(shown) if self.properties.fail_on_difference == Some(true) => {
-                Err(Error::new("xml.different", format!("the documents differ:{shown}")))
+                Err(Error::new("xml.different", format!("the documents differ: {shown}")))
             }
             _ => Ok(()),
         }

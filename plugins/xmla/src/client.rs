@@ -167,6 +167,6 @@ fn describe(message: &Element) -> String {
 
 fn summary(errors: &[String]) -> String {
     const MOST_SHOWN: usize = 20;
-    let shown = errors[..errors.len().min(MOST_SHOWN)].join("\n  ");
-    if errors.len() > MOST_SHOWN { format!("{shown}\n  and {} more", errors.len() - MOST_SHOWN) } else { shown }
+    let shown = errors[..errors.len().min(MOST_SHOWN)].join("; ");
+    if errors.len() > MOST_SHOWN { format!("{shown}; and {} more", errors.len() - MOST_SHOWN) } else { shown }
 }

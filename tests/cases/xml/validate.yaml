@@ -135,7 +135,7 @@ package: |
 expect:
   files:
     problems.txt: |
-      line 2: the content of `a` does not fit (b)
+      line 2: the content of `a` does not fit `b`
       line 3: the attribute `x` of `b` is not declared
 ---
 about: A DOCTYPE cannot bring in a file that is not named.

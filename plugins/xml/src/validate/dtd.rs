@@ -78,7 +78,7 @@ impl Checker {
             }
         };
         if !fits {
-            self.report(element, format!("the content of `{name}` does not fit {model}"));
+            self.report(element, format!("the content of `{name}` does not fit `{model}`"));
         }
         let declared = dtd.attributes.get(&*name).map_or(&[][..], |all| all);
         for attribute in element.attributes() {

@@ -89,8 +89,10 @@ impl<'a> Checker<'a> {
             match full_name(element, &written).and_then(|name| self.schema.types.get(&name)).filter(is_derived) {
                 Some(named) => of_type = named,
                 None => {
-                    return self
-                        .report(element, format!("the type `{written}` is unknown, or not derived from the element's"));
+                    return self.report(
+                        element,
+                        format!("the type `{written}` is unknown, or not derived from the element's"),
+                    );
                 }
             }
         }
