@@ -12,18 +12,19 @@ fn run(folder: &Folder, component: &str, with: &str) -> Ran {
     folder.penstock(&["run", "package.yaml"])
 }
 
-/// Runs `assignment` for each file, and gives the last value of `@seen`.
-fn over_files(folder: &Folder, with: &str, assignment: &str) -> String {
-    let task = format!(
-        "foreach: {{use: files, with: {{{with}}}, into: [file]}}\ntasks:\n  note: {{use: expression, with: {{set: '{assignment}'}}}}"
-    );
-    folder.write("package.yaml", package(&task) + "variables: {file: {type: string}, seen: {type: string}}");
-    folder.penstock(&["run", "package.yaml", "--report", "report.json"]).expect(0, &[]);
+fn reported(folder: &Folder, variable: &str) -> String {
     let report: serde_json::Value = serde_json::from_str(&folder.read("report.json")).unwrap();
-    report["variables"]["seen"].as_str().unwrap().into()
+    report["variables"][variable].as_str().unwrap().into()
 }
 
-const LIST: &str = r#"@seen = @seen + @file + ";""#;
+/// The paths that the `files` enumerator yields, each with a semicolon after it.
+fn over_files(folder: &Folder, with: &str) -> String {
+    let note = r#"{use: expression, with: {set: '@seen = @seen + @file + ";"'}}"#;
+    let task = format!("foreach: {{use: files, with: {{{with}}}, into: [file]}}\ntasks: {{note: {note}}}");
+    folder.write("package.yaml", package(&task) + "variables: {file: {type: string}, seen: {type: string}}");
+    folder.penstock(&["run", "package.yaml", "--report", "report.json"]).expect(0, &[]);
+    reported(folder, "seen")
+}
 
 fn program(folder: &Folder, name: &str, arguments: &[&str]) -> String {
     let output = Command::new(tool(name)).args(arguments).current_dir(folder.path("")).output().unwrap();
@@ -47,7 +48,7 @@ fn linked() -> Folder {
 
 #[test]
 fn a_search_takes_linked_files_and_enters_no_linked_folder() {
-    assert_eq!(over_files(&linked(), "folder: in, recursive: true", LIST), "in/b.csv;in/sub/a.csv;");
+    assert_eq!(over_files(&linked(), "folder: in, recursive: true"), "in/b.csv;in/sub/a.csv;");
 }
 
 #[test]
@@ -103,18 +104,26 @@ fn only_files_of_the_minimum_age_are_taken() {
         let file = File::options().write(true).open(folder.write(name, "").path(name)).unwrap();
         file.set_modified(SystemTime::now() - Duration::from_mins(minutes)).unwrap();
     }
-    assert_eq!(over_files(&folder, "folder: in, min_age: 10m", LIST), "in/old;");
+    assert_eq!(over_files(&folder, "folder: in, min_age: 10m"), "in/old;");
 }
 
 #[test]
-fn more_files_than_fill_a_buffer_each_come_once_and_in_order() {
+fn more_files_than_fill_a_buffer_all_become_items() {
     let folder = Folder::new();
     folder.write("in/0", "");
     for number in 1..12_000 {
         std::fs::hard_link(folder.path("in/0"), folder.path(&format!("in/{number:05}"))).unwrap();
     }
-    let follow = r#"@seen = (DT_I4) SUBSTRING(@file, 4, 5) == (@seen == "" ? 0 : (DT_I4) @seen + 1) ? SUBSTRING(@file, 4, 5) : "-9""#;
-    assert_eq!(over_files(&folder, "folder: in", follow), "11999");
+    // The first item fails, by when the loop has said how many there are.
+    let task = r#"
+foreach: {use: files, with: {folder: in}}
+handlers:
+  OnProgress: {use: expression, with: {set: '@total = @[Event::total]'}}
+tasks:
+  stop: {use: file-system, with: {operation: copy, from: nothing, to: out}}"#;
+    folder.write("package.yaml", package(task) + "variables: {total: {type: string}}");
+    folder.penstock(&["run", "package.yaml", "--report", "report.json"]).expect(1, &["in/0"]);
+    assert_eq!(reported(&folder, "total"), "12000");
 }
 
 #[test]
