@@ -15,6 +15,7 @@ use crate::plugged::Solo;
 use crate::services::World;
 
 const MOST_WAITING: usize = 4096;
+const GATHERING: Duration = Duration::from_millis(2);
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The way from a container to one provider.
@@ -77,7 +78,9 @@ impl Route {
         }
         if !queue.ended {
             queue.entries.push(entry);
-            sink.changed.notify_all();
+            if queue.entries.len() == 1 {
+                sink.changed.notify_all();
+            }
         }
     }
 }
@@ -97,6 +100,8 @@ impl Sink {
     fn next_entries(&self) -> Option<Vec<LogEntry>> {
         let mut queue = self.queue.lock();
         self.changed.wait_while(&mut queue, |queue| queue.entries.is_empty() && !queue.closed);
+        // Waking the thread for each entry would cost more than writing it.
+        self.changed.wait_while_for(&mut queue, |queue| !queue.closed, GATHERING);
         self.changed.notify_all();
         Some(std::mem::take(&mut queue.entries)).filter(|entries| !entries.is_empty())
     }

@@ -28,9 +28,12 @@ impl Reach {
         Self { with, connections, paths: (component.runtime() == Runtime::Wasm).then(|| Mutex::new(paths.collect())) }
     }
 
-    /// A named path, or one beneath it.
+    /// A named path, one beneath it, or one in a named connection.
     pub(super) fn allow(&self, path: &str) -> Checked<()> {
         let Some(named) = &self.paths else { return Ok(()) };
+        if super::connection_of(path).is_some_and(|(name, _)| self.allow_connection(name).is_ok()) {
+            return Ok(());
+        }
         let (named, whole) = (named.lock(), trimmed(path));
         let folders = whole.rmatch_indices('/').map(|(slash, _)| whole.split_at(slash));
         let mut beneath = folders.take_while(|(_, rest)| !rest.split('/').any(|part| part == ".."));

@@ -31,11 +31,16 @@ pub(crate) struct Identity {
 
 impl Identity {
     pub fn new() -> Self {
-        let operator = ["USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok());
+        let user = rustix::process::getuid().as_raw().to_string();
+        let in_passwd = || {
+            let accounts = std::fs::read_to_string("/etc/passwd").ok()?;
+            accounts.lines().find(|line| line.split(':').nth(2) == Some(&user))?.split(':').next().map(str::to_owned)
+        };
+        let operator = ["USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok()).or_else(in_passwd);
         Self {
             execution: uuid::Uuid::new_v4().to_string(),
             computer: rustix::system::uname().nodename().to_string_lossy().into(),
-            operator: operator.unwrap_or_else(|| rustix::process::getuid().as_raw().to_string()),
+            operator: operator.unwrap_or(user),
         }
     }
 }

@@ -17,5 +17,5 @@ const MAX_COLUMN_BYTES: usize = i32::MAX as usize;
 
 fn too_large(reason: &str) -> Error {
     Error::new("lookup.too_large", format!("the reference is too large to look up in: {reason}"))
-        .help("filter the reference first, or sort both inputs and use `merge-join`")
+        .help("filter the reference first, or add fewer columns")
 }

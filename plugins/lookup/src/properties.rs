@@ -11,9 +11,8 @@ pub struct Properties {
     pub add: ColumnList,
     /// What becomes of a row without a match. `fail` unless the `no_match` output is attached.
     pub on_no_match: Option<OnNoMatch>,
-    /// Which row to use when the reference has a key more than once.
-    #[serde(default)]
-    pub on_duplicate: OnDuplicate,
+    /// Which row to use when the reference has a key more than once. By default the first, with a warning.
+    pub on_duplicate: Option<OnDuplicate>,
     /// Compares text keys without regard to case.
     #[serde(default)]
     pub ignore_case: bool,

@@ -13,9 +13,8 @@ pub const MAX_ROWS: usize = 1 << 29;
 
 /// Which row to use when the reference has a key more than once.
 #[properties]
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum OnDuplicate {
-    #[default]
     Fail,
     First,
     Last,

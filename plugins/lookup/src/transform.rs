@@ -23,7 +23,8 @@ pub struct Lookup {
     /// `None` when nothing reads it.
     no_match: Option<OutputId>,
     on_no_match: OnNoMatch,
-    on_duplicate: OnDuplicate,
+    on_duplicate: Option<OnDuplicate>,
+    host: Host,
     match_nulls: bool,
 }
 
@@ -95,6 +96,7 @@ impl Transform for Lookup {
             no_match: is_attached.then_some(no_match),
             on_no_match: properties.on_no_match.unwrap_or(if is_attached { OnNoMatch::Drop } else { OnNoMatch::Fail }),
             on_duplicate: properties.on_duplicate,
+            host: plan.host().clone(),
             match_nulls: properties.match_nulls,
         })
     }
@@ -111,12 +113,23 @@ impl Transform for Lookup {
         let mut columns: Vec<Column> = self.collected.iter_mut().map(Collected::finish).collect();
         let mut state = columns.split_off(self.reference_keys.len());
         let ruled: Vec<_> = columns.iter().zip(&self.reference_keys).map(|(column, key)| (column, key.rule)).collect();
-        let table = Table::build(&Keys::new(&ruled, self.match_nulls)?, self.on_duplicate);
-        let table = table.map_err(|Duplicate(first, second)| {
+        let keys = Keys::new(&ruled, self.match_nulls)?;
+        let repeated = |Duplicate(first, second)| {
             let key = describe(&self.reference_keys, &columns, second);
-            let message =
-                format!("the reference has {key} more than once, in its rows {} and {}", first + 1, second + 1);
-            Error::new("lookup.duplicate", message)
+            format!("the reference has {key} more than once, in its rows {} and {}", first + 1, second + 1)
+        };
+        let table = match Table::build(&keys, self.on_duplicate.unwrap_or(OnDuplicate::Fail)) {
+            Err(duplicate) if self.on_duplicate.is_none() => {
+                self.host.warn(format!(
+                    "{}; each key's first row is used, unless `on_duplicate` says otherwise",
+                    repeated(duplicate)
+                ));
+                Table::build(&keys, OnDuplicate::First)
+            }
+            built => built,
+        };
+        let table = table.map_err(|duplicate| {
+            Error::new("lookup.duplicate", repeated(duplicate))
                 .help("make the reference's keys unique, or set `on_duplicate` to `first` or `last`")
         })?;
         state.extend(table.into_columns());

@@ -16,7 +16,7 @@ pub struct LogEntry {
     pub time: Timestamp,
     /// The package's name, and after it the containers' and the task's, joined by slashes.
     pub source: String,
-    /// Numbers this run of the source, from 1. It pairs an `OnPreExecute` with its `OnPostExecute`.
+    /// Numbers this run of the source. It pairs an `OnPreExecute` with its `OnPostExecute`.
     pub span: u64,
     /// The span of the container around it.
     pub parent_span: Option<u64>,

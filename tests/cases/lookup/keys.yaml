@@ -11,7 +11,22 @@ expect:
   files:
     out.csv: "id,n,name\n2,a,two\n1,c,one\n,d,none\n"
 ---
-about: A repeated reference key fails, naming the key and both rows.
+about: A repeated key can be made to fail.
+files:
+  in.csv: "id,n\n1,a\n"
+  ref.csv: "key,name\n1,one\n2,two\n1,uno\n"
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {id: int32, n: string}}}
+  names: {use: flat-file-source, with: {path: ref.csv, columns: {key: int64, name: string}}}
+  find: {use: lookup, from: {input: read, reference: names}, with: {keys: {id: key}, add: [name], on_duplicate: fail}}
+  save: {use: flat-file-destination, from: find, with: {path: out.csv}}
+expect:
+  exit: 1
+  stderr:
+    - 'the reference has key = 1 more than once, in its rows 1 and 3'
+    - 'on_duplicate'
+---
+about: By default a repeated key warns, and its first row is used.
 files:
   in.csv: "id,n\n1,a\n"
   ref.csv: "key,name\n1,one\n2,two\n1,uno\n"
@@ -21,7 +36,7 @@ flow:
   find: {use: lookup, from: {input: read, reference: names}, with: {keys: {id: key}, add: [name]}}
   save: {use: flat-file-destination, from: find, with: {path: out.csv}}
 expect:
-  exit: 1
+  files: {out.csv: "id,n,name\n1,a,one\n"}
   stderr:
     - 'the reference has key = 1 more than once, in its rows 1 and 3'
     - 'on_duplicate'
