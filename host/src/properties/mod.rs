@@ -159,7 +159,8 @@ impl Reader<'_> {
         let node = match text {
             None if choices.iter().any(|choice| choice.names("null")) => return Json::Null,
             None => Err(problem("property.value", "the expression gives NULL, and the property needs a value")),
-            Some(text) if choices.iter().any(|choice| choice.takes_scalar()) => {
+            // Where only a list or a map will do, text that is not spelled as one is a list's only item.
+            Some(text) if choices.iter().any(|choice| choice.takes_scalar()) || !text.starts_with(['[', '{']) => {
                 Ok(Node::of_text(&expression.at, &text))
             }
             Some(text) => yaml::parse(&Arc::new(Source::new(&format!("the value of {}", expression.at), text))),

@@ -184,7 +184,9 @@ impl Services for NodeServices {
             HostCall::WriteFile(handle, bytes) => done(self.write_file(handle, &bytes)?),
             HostCall::FinishFile(handle) => done(self.finish_file(handle)?),
             HostCall::InspectFile(path) => HostReply::Inspected(self.place_or_way(&path)?.inspect(&path)?),
-            HostCall::ListFolder(path) => HostReply::Listed(self.place(&path)?.list(&path)?),
+            HostCall::ListFolder(path) => {
+                HostReply::Listed(self.reach.allow_search(&path).and_then(|()| self.place_or_way(&path))?.list(&path)?)
+            }
             HostCall::MakeFolder(path) => {
                 done(self.may_change(&[]).and_then(|()| self.place_or_way(&path))?.make_folder(&path)?)
             }

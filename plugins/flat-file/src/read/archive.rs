@@ -86,9 +86,7 @@ fn zip_entries(file: InputFile, path: &str, pattern: Option<&str>) -> Result<Vec
         let base = name.rsplit(['/', '\\']).next().unwrap_or_default();
         // macOS adds a hidden companion for each file.
         let hidden = base.starts_with('.') && !pattern.is_some_and(|pattern| pattern.starts_with('.'));
-        if entry.is_dir()
-            || hidden
-            || pattern.is_some_and(|pattern| !matches(pattern, &name) && !matches(pattern, base))
+        if entry.is_dir() || hidden || pattern.is_some_and(|pattern| !matches(pattern, name) && !matches(pattern, base))
         {
             continue;
         }
@@ -101,8 +99,25 @@ fn zip_entries(file: InputFile, path: &str, pattern: Option<&str>) -> Result<Vec
         let packing = Packing::Entry { start, length: entry.compressed_size(), deflated, crc: entry.crc32() };
         inputs.push(Input { name: format!("{path}/{name}"), path: path.into(), packing });
     }
+    let (shown, directory) = (archive.len(), archive.central_directory_start());
+    if count_entries(archive.into_inner(), directory)? > shown {
+        return Err(unsupported("the archive has several entries of one name".into(), "pack it again"));
+    }
     inputs.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(inputs)
+}
+
+/// Of several entries with one name the zip reader shows only the last, which would lose the others' rows.
+fn count_entries(mut archive: BufReader<InputFile>, directory: u64) -> std::io::Result<usize> {
+    use std::io::{Seek, SeekFrom};
+    let (mut entries, mut header) = (0, [0u8; 46]);
+    archive.seek(SeekFrom::Start(directory))?;
+    while archive.read_exact(&mut header).is_ok() && header.starts_with(b"PK\x01\x02") {
+        let variable_parts = header[28..34].as_chunks().0.iter().map(|length| i64::from(u16::from_le_bytes(*length)));
+        archive.seek_relative(variable_parts.sum())?;
+        entries += 1;
+    }
+    Ok(entries)
 }
 
 /// Whether `name` fits a pattern with `*` and `?`, in any case.
