@@ -8,7 +8,9 @@ use xmloxide::xpath::ast::{Axis, BinaryOp};
 
 use super::expr::Step;
 use super::{Expr, Value, Variable, invalid};
-use crate::tree::{MAX_DOCUMENT_BYTES, Node, past_limit};
+use crate::tree::{Node, past_limit};
+
+const MAX_JOINED_BYTES: usize = 64 << 20;
 
 /// Keeps long work cancellable, and deep work off the end of the stack.
 pub struct Meter<'a> {
@@ -115,8 +117,8 @@ impl Evaluator<'_> {
         let mut whole = String::new();
         for piece in pieces {
             whole += &self.evaluate(piece, context)?.text();
-            if whole.len() > MAX_DOCUMENT_BYTES {
-                return Err(past_limit(format!("a string is longer than {} MiB", MAX_DOCUMENT_BYTES >> 20)));
+            if whole.len() > MAX_JOINED_BYTES {
+                return Err(past_limit(format!("a string is longer than {} MiB", MAX_JOINED_BYTES >> 20)));
             }
         }
         Ok(whole)

@@ -15,6 +15,8 @@ use crate::tree::{self, Node};
 use crate::xpath::{Context, Environment, Evaluator, Meter, Pattern, PatternCache, Value};
 
 type Index = HashMap<String, Rc<Vec<Node>>>;
+/// A key's place in the stylesheet, and a tree's serial number.
+type IndexId = (usize, usize);
 
 #[derive(Clone)]
 enum Lazy<T> {
@@ -31,8 +33,7 @@ pub struct Runtime<'a> {
     /// The bytes in variables and in unfinished trees.
     pub held: Cell<usize>,
     globals: RefCell<Vec<Lazy<Value>>>,
-    /// By the key's place in the stylesheet and the tree's serial number.
-    indexes: RefCell<HashMap<(usize, usize), Lazy<Rc<Index>>>>,
+    indexes: RefCell<HashMap<IndexId, Lazy<Rc<Index>>>>,
     /// By reference and base, and by the origin that those lead to.
     references: RefCell<HashMap<(String, String), Node>>,
     documents: RefCell<HashMap<String, Node>>,

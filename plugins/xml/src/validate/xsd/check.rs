@@ -153,7 +153,7 @@ impl<'a> Checker<'a> {
             }
             "IDREF" => self.references.extend(words(&value).map(|id| (id.into(), node.clone()))),
             name if !self.scopes.is_empty() && words(NUMBERS).any(|number| number == name) => {
-                drop(self.numbers.insert(node.id()))
+                self.numbers.extend([node.id()])
             }
             _ => {}
         }
