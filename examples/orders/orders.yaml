@@ -11,6 +11,7 @@ tasks:
         use: flat-file-source
         with:
           path: orders.csv
+          skip_rows: 1
           columns:
             order: int64
             day: {type: date, format: "%d.%m.%Y"}

@@ -15,7 +15,7 @@ pub fn guess(plugins: &Plugins, path: &str) -> Result<String, Diagnostics> {
     let mut failure = None;
     for component in plugins.components().filter(|component| component.info.guesses) {
         let services =
-            NodeServices::new(&world, component.name(), Reach::new(component, None, &[path.into()], Vec::new()));
+            NodeServices::new(&world, component.name(), Reach::new(component, None, &[path.into()], Vec::new()), false);
         let reply = component.create(services).and_then(|mut instance| instance.call(Call::Guess(path.into())));
         match expect_reply!(reply, Reply::Guessed(guessed) => guessed) {
             Ok(Some(guessed)) if best.as_ref().is_none_or(|(_, best)| guessed.confidence > best.confidence) => {

@@ -87,7 +87,7 @@ impl Plugged {
             &paths,
             read.connections.into_iter().map(|(name, _)| name).collect(),
         );
-        let services = NodeServices::new(world, label, reach);
+        let services = NodeServices::new(world, label, reach, read.has_unsettled_path);
         Ok(Self { component, services, json: json.to_string(), paths, usage: usage.clone(), unsettled: read.unsettled })
     }
 
@@ -101,6 +101,7 @@ impl Plugged {
         services: Arc<dyn Services>,
         request: &Request,
     ) -> Result<(Box<dyn Instance>, Plan), Vec<Error>> {
+        let request = Request { offline: self.services.is_offline(), ..request.clone() };
         validate(self.component.create(services).map_err(|error| vec![*error])?, request)
     }
 
@@ -146,9 +147,9 @@ impl Plugged {
 
 pub(crate) fn validate(
     mut instance: Box<dyn Instance>,
-    request: &Request,
+    request: Request,
 ) -> Result<(Box<dyn Instance>, Plan), Vec<Error>> {
-    match expect_reply!(instance.call(Call::Validate(Box::new(request.clone()))), Reply::Planned(plan) => plan) {
+    match expect_reply!(instance.call(Call::Validate(Box::new(request))), Reply::Planned(plan) => plan) {
         Ok(Ok(plan)) => Ok((instance, plan)),
         Ok(Err(errors)) if errors.is_empty() => Err(vec![*Error::contract("validation failed without a reason")]),
         Ok(Err(errors)) => Err(errors),

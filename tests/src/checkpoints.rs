@@ -228,6 +228,7 @@ fn the_inbox_example_loads_archives_mails_and_resumes() {
     for name in ["inbox.yaml", "drop/monday.csv", "drop/tuesday.csv", "drop/wednesday.csv"] {
         folder.write(name, std::fs::read(example.join(name)).unwrap());
     }
+    folder.penstock(&["validate", "inbox.yaml"]).expect(0, &[]);
     std::fs::create_dir(folder.path("mail")).unwrap();
     let server = crate::server::Server::python("smtp_server.py", &[folder.path("mail").to_str().unwrap()]);
     let arguments = [

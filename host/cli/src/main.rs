@@ -154,6 +154,6 @@ fn list_plugins(options: &PluginOptions, json: bool) -> Result<Exit, Diagnostics
     let width = plugins.components().map(|component| component.name().len()).max().unwrap_or(0);
     let lines = plugins
         .components()
-        .map(|c| format!("{:width$}  {:11}  {:6}  {}\n", c.name(), c.kind(), c.runtime(), c.description()));
+        .map(|c| format!("{:width$}  {:12}  {:6}  {}\n", c.name(), c.kind(), c.runtime(), c.description()));
     Ok(print(&lines.collect::<String>()))
 }

@@ -115,7 +115,7 @@ impl Code {
     pub fn validate(&self, request: &Request) -> Result<(Box<dyn Instance>, Plan), Vec<Error>> {
         match &self.plugin {
             Some(plugged) => plugged.validate(plugged.services.clone(), request),
-            None => plugged::validate(Box::new(Confluence::default()), request),
+            None => plugged::validate(Box::new(Confluence::default()), request.clone()),
         }
     }
 

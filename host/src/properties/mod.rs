@@ -22,6 +22,8 @@ pub(crate) struct Properties {
     /// The values that are paths, and those that name connections.
     pub paths: Vec<(String, Location)>,
     pub connections: Vec<(String, Location)>,
+    /// One of the paths may be another when the task starts.
+    pub has_unsettled_path: bool,
 }
 
 pub(crate) fn read(with: &Yaml, schema: &Json, environment: &Environment<'_>) -> Result<Properties, Vec<Problem>> {
@@ -31,6 +33,7 @@ pub(crate) fn read(with: &Yaml, schema: &Json, environment: &Environment<'_>) ->
         unsettled: Vec::new(),
         paths: Vec::new(),
         connections: Vec::new(),
+        has_unsettled_path: false,
         postponed: false,
         evaluating: true,
         depth: 0,
@@ -43,6 +46,7 @@ pub(crate) fn read(with: &Yaml, schema: &Json, environment: &Environment<'_>) ->
             unsettled: reader.unsettled,
             paths: reader.paths,
             connections: reader.connections,
+            has_unsettled_path: reader.has_unsettled_path,
         }),
         false => Err(reader.problems),
     }
@@ -68,6 +72,7 @@ struct Reader<'a> {
     unsettled: Vec<String>,
     paths: Vec<(String, Location)>,
     connections: Vec<(String, Location)>,
+    has_unsettled_path: bool,
     postponed: bool,
     /// Off inside the result of an expression, so that data never becomes code.
     evaluating: bool,
@@ -117,7 +122,10 @@ impl Reader<'_> {
         for format in choices.iter().filter_map(|choice| choice.format()) {
             let named = json.as_str().map(|text| (text.to_owned(), node.at.clone()));
             match format {
-                "penstock-path" => self.paths.extend(named),
+                "penstock-path" => {
+                    self.has_unsettled_path |= self.environment.saw_unsettled.get();
+                    self.paths.extend(named);
+                }
                 "penstock-connection" if !self.environment.saw_unsettled.get() => self.connections.extend(named),
                 _ => {}
             }

@@ -24,7 +24,7 @@ pub(super) fn by_handle<T>(table: &Handles<T>, handle: u32) -> Checked<Arc<T>> {
 
 impl NodeServices {
     fn require_online(&self, path: &str) -> Checked<()> {
-        if self.world.is_offline() { Err(not_opened(path)) } else { Ok(()) }
+        if self.is_offline() { Err(not_opened(path)) } else { Ok(()) }
     }
 
     pub(super) fn place(&self, path: &str) -> Checked<Place> {

@@ -76,6 +76,8 @@ pub(crate) struct NodeServices {
     /// What messages call it: `task / node`.
     pub component: String,
     reach: Reach,
+    /// Its paths are not known yet, so looking at them would prove nothing.
+    is_blind: bool,
     read_secret: AtomicBool,
     next_handle: AtomicU32,
     inputs: Handles<InputFile>,
@@ -83,17 +85,22 @@ pub(crate) struct NodeServices {
 }
 
 impl NodeServices {
-    pub fn new(world: &Arc<World>, component: &str, reach: Reach) -> Arc<Self> {
+    pub fn new(world: &Arc<World>, component: &str, reach: Reach, is_blind: bool) -> Arc<Self> {
         let (read_secret, next_handle, inputs, outputs) = Default::default();
         Arc::new(Self {
             world: world.clone(),
             component: component.into(),
             reach,
+            is_blind,
             read_secret,
             next_handle,
             inputs,
             outputs,
         })
+    }
+
+    pub fn is_offline(&self) -> bool {
+        self.is_blind || self.world.is_offline()
     }
 
     fn raise(&self, event: &str, details: Details) -> Checked<()> {

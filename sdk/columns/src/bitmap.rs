@@ -88,14 +88,29 @@ impl Bitmap {
 
     /// The rows whose bit is set, in order.
     pub fn ones(&self) -> Vec<u32> {
-        let mut rows = Vec::with_capacity(self.count_ones());
+        // Writing a fixed number of rows at a time, some of them to be overwritten, spares the branch
+        // on each word's count, which cannot be predicted.
+        const AT_ONCE: usize = 6;
+        let (count, mut done) = (self.count_ones(), 0);
+        let mut rows = vec![0; count + AT_ONCE];
         for (mut word, base) in self.words.iter().copied().zip((0u32..).step_by(64)) {
-            rows.extend((0..word.count_ones()).map(|_| {
-                let row = base + word.trailing_zeros();
-                word &= word - 1;
-                row
-            }));
+            if done == count {
+                break;
+            }
+            let mut at = done;
+            done += word.count_ones() as usize;
+            loop {
+                for row in &mut rows[at..at + AT_ONCE] {
+                    *row = base + word.trailing_zeros();
+                    word &= word.wrapping_sub(1);
+                }
+                at += AT_ONCE;
+                if word == 0 {
+                    break;
+                }
+            }
         }
+        rows.truncate(count);
         rows
     }
 

@@ -97,3 +97,18 @@ package: |
 expect:
   exit: 5
   stderr: ["no field left for `b`", "did you mean `value`?", "`p` is read-only", "no variable or parameter `c`", "this gives DT_WSTR"]
+---
+about: Validation opens no file whose path a loop will give, and still checks the columns.
+package: |
+  penstock: 1
+  variables: {file: {type: string}}
+  tasks:
+    each:
+      foreach: {use: items, with: {items: [a.csv]}, into: [file]}
+      tasks:
+        load:
+          flow:
+            read: {use: flat-file-source, with: {path: {expr: "@file"}, columns: {amount: int32}}}
+            keep: {use: select, from: read, with: {columns: [amuont]}}
+args: [validate, package.yaml]
+expect: {exit: 5, stderr: ["did you mean `amount`?"], nowhere: [cannot read]}
