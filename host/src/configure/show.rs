@@ -1,18 +1,15 @@
 //! Each value, and where it came from.
 
-use std::sync::Arc;
-
 use super::Origins;
 use crate::diagnostic::Printable;
 use crate::package::PackageSpec;
 use crate::secrets::{MASK, Outside, Secrets};
-use crate::variables::{Declaration, Nature};
-use crate::yaml::Yaml;
+use crate::variables::Nature;
 
 /// A line for each parameter and variable of the package, and for anything else that was set.
 pub(crate) fn show(spec: &PackageSpec, mut origins: Origins, secrets: &Secrets) -> String {
     let package = Some(&spec.root.yaml);
-    let groups: [(&str, Option<&Yaml>, &[Arc<Declaration>]); 3] = [
+    let groups = [
         (
             "project.parameters",
             spec.project.as_ref().and_then(|project| project.get("parameters")),

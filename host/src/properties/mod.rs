@@ -54,13 +54,14 @@ pub(crate) fn read(with: &Yaml, schema: &Json, environment: &Environment<'_>) ->
 
 /// Whether the property at `path` is an expression that the component compiles.
 pub(crate) fn is_expression(schema: &Json, path: &[String]) -> bool {
-    fn step<'a>(schemas: Vec<Schema<'a>>, key: &String) -> Vec<Schema<'a>> {
+    fn step<'a>(schemas: Vec<Schema<'a>>, key: &str) -> Vec<Schema<'a>> {
         let children = schemas
             .into_iter()
             .filter_map(|schema| if schema.names("array") { Some(schema.item()) } else { schema.property(key) });
         children.flat_map(Schema::choices).collect()
     }
     path.iter()
+        .map(String::as_str)
         .fold(Schema::root(schema).choices(), step)
         .iter()
         .any(|schema| schema.format() == Some("penstock-expression"))

@@ -167,11 +167,18 @@ impl Services for NodeServices {
             HostCall::SetRowsetVariable(name, rowset) => done(self.set_rowset_variable(&name, rowset)?),
             HostCall::Assign(text) => done(self.assign(&text)?),
 
-            HostCall::Log(Level::Information, message) => done(frame.inform(&self.component, &message)),
-            HostCall::Log(Level::Warning, message) => {
-                done(frame.report(problem("component", message).within(&self.component).warning()))
+            HostCall::Log(Level::Information, message) => {
+                frame.inform(&self.component, &message);
+                HostReply::Done
             }
-            HostCall::Progress { object, done: count, total } => done(frame.progress(&object, count, total)),
+            HostCall::Log(Level::Warning, message) => {
+                frame.report(problem("component", message).within(&self.component).warning());
+                HostReply::Done
+            }
+            HostCall::Progress { object, done: count, total } => {
+                frame.progress(&object, count, total);
+                HostReply::Done
+            }
             HostCall::Raise { event, message, data } => {
                 done(self.raise(&event, Details { code: None, message, data })?)
             }
@@ -186,7 +193,10 @@ impl Services for NodeServices {
             HostCall::ReadFile { handle, offset, length } => {
                 HostReply::Bytes(by_handle(&self.inputs, handle)?.read(offset, length as usize, &world.stop)?)
             }
-            HostCall::CloseFile(handle) => done(drop(self.inputs.lock().remove(&handle))),
+            HostCall::CloseFile(handle) => {
+                self.inputs.lock().remove(&handle);
+                HostReply::Done
+            }
             HostCall::CreateFile { path, if_exists, publish } => self.create_file(&path, if_exists, publish)?,
             HostCall::WriteFile(handle, bytes) => done(self.write_file(handle, &bytes)?),
             HostCall::FinishFile(handle) => done(self.finish_file(handle)?),

@@ -105,7 +105,7 @@ impl Node {
     }
 
     /// A list's items; anything else is a list of one.
-    pub fn items<'a>(self: &'a Yaml) -> &'a [Yaml] {
+    pub fn items(self: &Arc<Self>) -> &[Yaml] {
         match &self.value {
             Value::List(items) => items,
             _ => std::slice::from_ref(self),

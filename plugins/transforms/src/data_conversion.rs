@@ -46,9 +46,9 @@ struct Conversion {
 
 enum Method {
     /// Prints the values, unless they are text, and reads the result as the new type.
-    ByText { print: TextFormat, read: TextFormat },
+    ByText { print: TextFormat, read: Box<TextFormat> },
     /// The expression language's exact conversions, which work on whole columns.
-    ByValue(Box<Program>),
+    ByValue(Program),
 }
 
 impl Transform for DataConversion {
@@ -138,10 +138,10 @@ impl Method {
         if old.is_string() || (old.is_integer() && (new == DataType::Bool || is_moment(new))) {
             let read = spelled(new)?.with_blank_as_null();
             read.check_reads(new)?;
-            return Ok(Self::ByText { print: plain, read });
+            return Ok(Self::ByText { print: plain, read: read.into() });
         }
         if new.is_string() || (is_moment(old) && new.is_integer() && format.is_some()) {
-            return Ok(Self::ByText { print: spelled(old)?, read: plain });
+            return Ok(Self::ByText { print: spelled(old)?, read: plain.into() });
         }
         if format.is_some() {
             return Err(format!("`format` spells text, and neither {old} nor {new} is text"));
@@ -152,7 +152,7 @@ impl Method {
         compiler
             .add(expression, Some(new))
             .map_err(|_| format!("{old} does not convert to {new}; a derived column can compute it"))?;
-        Ok(Self::ByValue(compiler.finish().into()))
+        Ok(Self::ByValue(compiler.finish()))
     }
 }
 

@@ -20,12 +20,20 @@ pub(super) struct Finished {
     pub variables: BTreeMap<String, Spelled>,
 }
 
+/// A loop's items, by their ids.
+#[derive(Default)]
+pub(super) struct LoopItems {
+    /// In the order that they finished.
+    pub finished: Vec<String>,
+    /// The others, with the values of their `into`.
+    pub started: IndexMap<String, Vec<Option<String>>>,
+}
+
 #[derive(Default)]
 pub(super) struct Earlier {
     pub digests: BTreeMap<String, String>,
     pub finished: HashMap<String, Finished>,
-    /// For each loop, the ids of its items: those finished in the order they did, and those only started.
-    pub loops: HashMap<String, (Vec<String>, IndexMap<String, Vec<Option<String>>>)>,
+    pub loops: HashMap<String, LoopItems>,
     /// The items in which some task finished.
     pub advanced: HashSet<String>,
 }
@@ -36,7 +44,7 @@ impl Earlier {
             Record::Defined { task, digest } => drop(self.digests.insert(task, digest)),
             Record::Started { key, values } => {
                 if let Some((owner, id)) = key.rsplit_once(ITEM) {
-                    self.loops.entry(owner.into()).or_default().1.insert(id.into(), values);
+                    self.loops.entry(owner.into()).or_default().started.insert(id.into(), values);
                 }
             }
             Record::Finished { key, failed, variables } => {
@@ -45,9 +53,9 @@ impl Earlier {
                     .filter_map(|(at, _)| Some(at + ITEM.len() + key[at + ITEM.len()..].find('/')?));
                 self.advanced.extend(ends.map(|end| key[..end].to_owned()));
                 if let Some((owner, id)) = key.rsplit_once(ITEM).filter(|(_, id)| !id.contains('/')) {
-                    let (finished, started) = self.loops.entry(owner.into()).or_default();
+                    let LoopItems { finished, started } = self.loops.entry(owner.into()).or_default();
                     finished.push(id.into());
-                    started.swap_remove(id);
+                    started.shift_remove(id);
                     self.advanced.remove(&key);
                 }
                 self.finished.insert(key, Finished { line, failed, variables });

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use penstock_columns::Column;
 
-use self::earlier::{Earlier, Finished, ITEM};
+use self::earlier::{Earlier, Finished, ITEM, LoopItems};
 use self::journal::{FORMAT, Header, Journal, Record, Unusable};
 use super::Frame;
 use super::task::Outcome;
@@ -170,7 +170,7 @@ impl Frame {
     /// Restores what this Foreach's finished items set, and returns its half-finished ones with their values.
     pub(super) fn resume_loop(self: &Arc<Self>) -> Vec<(String, Vec<Option<String>>)> {
         let Some((Checkpoint { earlier, .. }, mark)) = self.checkpointed() else { return Vec::new() };
-        let Some((finished, started)) = earlier.loops.get(&mark.key) else { return Vec::new() };
+        let Some(LoopItems { finished, started }) = earlier.loops.get(&mark.key) else { return Vec::new() };
         for finished in finished.iter().filter_map(|id| earlier.finished.get(&mark.of_item(id).key)) {
             self.replay(finished);
         }

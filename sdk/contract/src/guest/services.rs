@@ -14,8 +14,14 @@ impl Services for Imports {
             HostCall::RowsetVariable(name) => HostReply::Rowset(rowset_in(host::rowset_variable(&name)?)),
             HostCall::SetRowsetVariable(name, value) => done(host::set_rowset_variable(&name, &rowset_out(value))?),
             HostCall::Assign(assignment) => done(host::assign(&assignment)?),
-            HostCall::Log(level, message) => done(host::log(level, &message)),
-            HostCall::Progress { object, done: count, total } => done(host::progress(&object, count, total)),
+            HostCall::Log(level, message) => {
+                host::log(level, &message);
+                HostReply::Done
+            }
+            HostCall::Progress { object, done: count, total } => {
+                host::progress(&object, count, total);
+                HostReply::Done
+            }
             HostCall::Raise { event, message, data } => done(host::raise(&event, &message, &data)?),
             HostCall::Stopping => HostReply::Stopping(host::stopping()),
             HostCall::Now => HostReply::Time(host::now()),
@@ -25,7 +31,10 @@ impl Services for Imports {
             HostCall::ReadFile { handle, offset, length } => {
                 HostReply::Bytes(host::read_file(handle, offset, length)?.into())
             }
-            HostCall::CloseFile(handle) => done(host::close_file(handle)),
+            HostCall::CloseFile(handle) => {
+                host::close_file(handle);
+                HostReply::Done
+            }
             HostCall::CreateFile { path, if_exists, publish } => {
                 HostReply::File(host::create_file(&path, if_exists, publish)?)
             }
