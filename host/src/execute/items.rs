@@ -20,6 +20,8 @@ pub(super) struct Items {
     buffers: Vec<Buffer>,
     /// For each of the loop's `into`, its field.
     bound: Vec<usize>,
+    /// The enumerator read a secret, so its items may be parts of one.
+    pub are_secret: bool,
 }
 
 pub(super) struct Item {
@@ -70,7 +72,7 @@ impl Items {
     pub fn gather(frame: &Arc<Frame>, spec: &Foreach) -> Result<Self, Refusal> {
         let (solo, bound) = plan(&World::at_start(frame), spec)?;
         let fields: Vec<Field> = solo.plan.outputs[0].columns.iter().map(|column| column.field.clone()).collect();
-        let (mut buffers, mut count) = (Vec::new(), 0);
+        let (mut buffers, mut count, services) = (Vec::new(), 0, solo.plugged.services.clone());
         solo.live(|solo| {
             loop {
                 let reply = solo.call(Call::PrimeOutput)?;
@@ -98,7 +100,7 @@ impl Items {
                 }
             }
         })?;
-        Ok(Self { buffers, bound })
+        Ok(Self { buffers, bound, are_secret: services.has_read_a_secret() })
     }
 
     pub fn count(&self) -> u64 {

@@ -13,6 +13,7 @@ use crate::diagnostic::{Problem, problem};
 use crate::eval::{Environment, located};
 use crate::package::{For, Foreach, Repeat, Siblings};
 use crate::plugged::Refusal;
+use crate::secrets::MASK;
 use crate::variables::Held;
 use crate::yaml::Yaml;
 
@@ -82,10 +83,12 @@ fn run_each(frame: &Arc<Frame>, body: &Siblings, spec: &Foreach, items: &Items, 
     let names: Vec<&str> = spec.into.iter().map(|binding| binding.variable.as_str()).collect();
     let run_one = |done: u64, item: Item| {
         let scope = if width.is_some() { frame.scope.with_copies(&names) } else { frame.scope.with(&[], None) };
-        let inner = frame.item(scope, &item.label, &item.id);
-        inner.record_start(&item.values);
+        let inner = frame.item(scope, if items.are_secret { MASK } else { &item.label }, &item.id);
+        if !items.are_secret {
+            inner.record_start(&item.values);
+        }
         for (binding, value) in spec.into.iter().zip(item.values) {
-            if let Err(reason) = inner.set(&binding.variable, Held::Scalar(value), false) {
+            if let Err(reason) = inner.set(&binding.variable, Held::Scalar(value), items.are_secret) {
                 let unfit = problem("variable.value", reason).at(&binding.written.at);
                 return Trouble { failed: false, ..Trouble::of(&inner, [unfit]) };
             }

@@ -42,7 +42,7 @@ impl Reach {
 
     /// The wildcards whose folder `path` is, or is beneath.
     fn wildcards_over<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a Pattern> {
-        let path = format!("{}/", trimmed(path));
+        let path = format!("{}/", path.strip_suffix('/').unwrap_or(path));
         let is_within = move |folder: &str| {
             let rest = path.trim_start_matches("./").strip_prefix(folder);
             rest.is_some_and(|rest| {

@@ -95,10 +95,12 @@ impl Scope {
         let (task, package) = (self.place()?, self.outwards().filter_map(|scope| scope.place.as_ref()).last()?);
         let text = |text: &str| column(DataType::STRING, text.into());
         let local = |place: &Place| {
+            // To the millisecond as GETDATE is, so that it is never the later of the two.
             let clock = Clock::at(place.started_at);
             column(
                 DataType::Timestamp,
-                Timestamp::from_micros(clock.now.micros() + i64::from(clock.zone_offset) * 1_000_000).into(),
+                Timestamp::from_micros(clock.now.micros() / 1000 * 1000 + i64::from(clock.zone_offset) * 1_000_000)
+                    .into(),
             )
         };
         Some(match name.strip_prefix("System::").unwrap_or(name) {

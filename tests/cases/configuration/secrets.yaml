@@ -72,3 +72,20 @@ package: |
       with: {program: sh, arguments: [-c, 'printf %s "$THE_PASSWORD$UNUSED_PASSWORD$PENSTOCK_PASSWORD$HARMLESS"'], stdout: seen}
 expect:
   variables: {seen: here}
+---
+about: The items of a loop over a secret are secrets.
+env: {TOKENS: "first-token,second-token"}
+package: |
+  penstock: 1
+  parameters: {tokens: {type: string, sensitive: true, default: {env: TOKENS}}}
+  variables: {token: {type: string}}
+  checkpoint: {path: run.checkpoint}
+  tasks:
+    each:
+      foreach: {use: list, with: {variable: tokens}, into: [token]}
+      tasks: {try: {use: raise-event, with: {event: OnError, message: {expr: '@token + " is refused"'}}}}
+expect:
+  exit: 1
+  variables: {token: "***"}
+  stderr: ["*** is refused"]
+  nowhere: [first-token]
