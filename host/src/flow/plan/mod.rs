@@ -16,8 +16,7 @@ use crate::package::{Disposition, FlowSpec, Link, NodeSpec};
 use crate::plugged::{self, Plugged, Refusal};
 use crate::services::World;
 
-/// Measured on the benchmark: a buffer this size stays in cache through a chain, and is large enough
-/// for the calls into plugins not to show.
+/// On the benchmark, smaller buffers are slower and larger ones only take more memory.
 pub(crate) const DEFAULT_MAX_BYTES: usize = 1 << 20;
 pub(crate) const DEFAULT_MAX_ROWS: usize = 65_536;
 /// Where only `max_rows` is set, bytes should seldom be what limits a buffer.
