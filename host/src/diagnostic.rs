@@ -112,6 +112,10 @@ impl Diagnostic {
         self
     }
 
+    pub(crate) fn or_at(self: Box<Self>, location: &Location) -> Problem {
+        if self.location.is_some() { self } else { self.at(location) }
+    }
+
     pub(crate) fn help(mut self: Box<Self>, help: impl Into<String>) -> Problem {
         self.help = Some(help.into());
         self

@@ -76,8 +76,7 @@ impl Plugged {
             read.connections.iter().map(|(name, at)| (name.as_str(), at)).chain(in_paths).filter(|_| !world.is_session)
         {
             if let Err(Refusal::Invalid(problems)) = world.link(name) {
-                let located = |problem: Problem| if problem.location.is_some() { problem } else { problem.at(at) };
-                return Err(Refusal::Invalid(problems.into_iter().map(located).collect()));
+                return Err(Refusal::Invalid(problems.into_iter().map(|problem| problem.or_at(at)).collect()));
             }
         }
         let paths: Vec<String> = read.paths.into_iter().map(|(path, _)| path).collect();

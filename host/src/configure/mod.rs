@@ -10,8 +10,7 @@ use indexmap::IndexMap;
 
 use self::patch::{New, names_a_declaration, patch};
 pub(crate) use self::show::show;
-use crate::diagnostic::{Location, Problem, Source, problem};
-use crate::eval::Environment;
+use crate::diagnostic::{Diagnostic, Location, Problem, Source, problem};
 use crate::execute::Frame;
 use crate::package::{Keys, PackageSpec, Problems, flag, read_versioned};
 use crate::secrets::{Outside, Secrets, UNAVAILABLE};
@@ -57,7 +56,7 @@ pub(crate) fn configure(
     configurer.problems.check(project);
     for entry in package.root.get("configurations").map_or(&[][..], |list| list.items()) {
         let applied = configurer.configuration(entry);
-        configurer.problems.check(applied.map_err(|problem| located(problem, &entry.at)));
+        configurer.problems.check(applied.map_err(|problem| problem.or_at(&entry.at)));
     }
     for file in &given.files {
         let applied = configurer.file(file);
@@ -70,10 +69,6 @@ pub(crate) fn configure(
     let mut spec = PackageSpec::read(&configurer.root, &package.path, secrets);
     spec.problems.extend(configurer.problems.0);
     (spec, configurer.origins)
-}
-
-fn located(problem: Problem, at: &Location) -> Problem {
-    if problem.location.is_some() { problem } else { problem.at(at) }
 }
 
 /// A map that stands for a single value, and so is replaced and not merged.
@@ -90,7 +85,7 @@ impl Configurer<'_> {
             }
             Err(mut problem) => {
                 problem.message = format!("{origin} cannot set `{path}`: {}", problem.message);
-                self.problems.0.push(at.into_iter().fold(problem, located));
+                self.problems.0.push(at.into_iter().fold(problem, Diagnostic::or_at));
             }
         }
     }
@@ -128,7 +123,7 @@ impl Configurer<'_> {
         let inherited = self.caller.and_then(|caller| caller.package.spec.project.as_ref()).filter(is_same);
         let project = inherited
             .cloned()
-            .map_or_else(|| read_versioned(&path, "project").map_err(|problem| located(problem, &written.at)), Ok)?;
+            .map_or_else(|| read_versioned(&path, "project").map_err(|problem| problem.or_at(&written.at)), Ok)?;
         self.root = patch(&self.root, "project", &New::Node(&project))?;
         let Some(name) = environment.filter(|_| inherited.is_none()) else { return Ok(()) };
         let environments = self.problems.entries(project.get("environments"));
@@ -191,7 +186,7 @@ impl Configurer<'_> {
                 .ok()
                 .map(|text| (Spelled::Scalar(Some(text)), format!("environment variable {name}"))),
             (None, Some(caller)) => {
-                let value = Environment::new(&caller.scope, self.secrets, false).read(name);
+                let value = caller.environment().read(name);
                 let value =
                     value.map_err(|reason| problem("config.parent", format!("in the parent package, {reason}")))?;
                 Some((value.spelled(), format!("the parent's variable {name}")))

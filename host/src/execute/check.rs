@@ -6,7 +6,6 @@ use penstock_contract::Kind;
 
 use super::{Details, Frame, PackageRun, items, loops};
 use crate::diagnostic::{Problem, problem};
-use crate::eval::Environment;
 use crate::flow;
 use crate::package::{Body, FlowSpec, Repeat, Siblings};
 use crate::plugged::{Refusal, Solo};
@@ -63,12 +62,14 @@ impl Findings {
         Arc::new(World::new(frame, frame.stop()).checking(self.offline, early))
     }
 
+    fn add(&mut self, problems: Vec<Problem>, label: &str) {
+        self.problems.extend(problems.into_iter().map(|problem| problem.or_within(label)));
+    }
+
     fn note(&mut self, result: Result<(), Refusal>, label: &str, frame: &Frame) {
         match result {
             Ok(()) => {}
-            Err(Refusal::Invalid(problems)) => {
-                self.problems.extend(problems.into_iter().map(|problem| problem.or_within(label)))
-            }
+            Err(Refusal::Invalid(problems)) => self.add(problems, label),
             Err(Refusal::Later(reason)) => {
                 let later = problem("task.postponed", format!("this will be checked when it starts: {reason}"));
                 self.postponed.push(later.at(&frame.task.at).within(label).warning());
@@ -79,7 +80,7 @@ impl Findings {
     /// If `early`, an earlier task may yet set variables and write files, so their state now proves nothing.
     fn task(&mut self, frame: &Arc<Frame>, early: bool) {
         let task = &frame.task;
-        let later = || Environment::new(&frame.scope, &frame.package.shared.secrets, true);
+        let later = || frame.later_environment();
         let disabled = task.disabled.as_ref().map(|disabled| disabled.get(&later()));
         if task.delays_validation || matches!(disabled, Some(Ok(Some(true)))) {
             return;
@@ -104,13 +105,13 @@ impl Findings {
             };
             problems.extend(later().evaluate(expression).err().or_else(unreadable));
         }
-        self.note(Err(Refusal::Invalid(problems)), frame.label(), frame);
+        self.add(problems, frame.label());
 
         match &task.body {
             Body::Plugin(usage) => {
                 let world = self.world(frame, early);
                 self.note(Solo::new(Kind::Task, usage, &world, frame.label()).map(drop), frame.label(), frame);
-                self.note(Err(Refusal::Invalid(world.take_child_problems())), frame.label(), frame);
+                self.add(world.take_child_problems(), frame.label());
             }
             Body::Flow(spec) => self.flow(frame, spec, early),
             Body::Container(siblings, repeat) => {
@@ -146,7 +147,7 @@ impl Findings {
     }
 
     fn repeat(&mut self, frame: &Arc<Frame>, repeat: &Repeat, early: bool) {
-        let later = || Environment::new(&frame.scope, &frame.package.shared.secrets, true);
+        let later = || frame.later_environment();
         let mut problems = Vec::new();
         match repeat {
             Repeat::Once => {}
@@ -169,7 +170,7 @@ impl Findings {
                 self.note(items::plan(&self.world(frame, early), spec).map(drop), frame.label(), frame);
             }
         }
-        self.note(Err(Refusal::Invalid(problems)), frame.label(), frame);
+        self.add(problems, frame.label());
     }
 
     fn siblings(&mut self, frame: &Arc<Frame>, siblings: &Siblings, early: bool) {
@@ -178,8 +179,7 @@ impl Findings {
             for condition in
                 task.after.constraints.iter().flat_map(|constraint| constraint.when.iter().chain(&constraint.or_when))
             {
-                let invalid =
-                    Environment::new(&frame.scope, &frame.package.shared.secrets, true).condition(condition).err();
+                let invalid = frame.later_environment().condition(condition).err();
                 self.problems.extend(invalid.map(|problem| problem.within(inner.label())));
             }
             self.task(&inner, early || task.after.needed > 0);

@@ -146,6 +146,11 @@ impl Frame {
         Environment::new(&self.scope, &self.package.shared.secrets, false)
     }
 
+    /// For checking an expression now that is evaluated later, when its variables may have other values.
+    pub fn later_environment(&self) -> Environment<'_> {
+        Environment::new(&self.scope, &self.package.shared.secrets, true)
+    }
+
     pub fn stop(&self) -> Arc<Stop> {
         Stop::new(&self.package.shared.control, self.deadline)
     }

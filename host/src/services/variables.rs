@@ -6,7 +6,6 @@ use penstock_columns::{Column, DataType};
 use penstock_contract::{Error, Rowset};
 
 use super::{Checked, NodeServices};
-use crate::eval::Environment;
 use crate::execute::Unassigned;
 use crate::variables::{Held, bare};
 
@@ -85,7 +84,7 @@ impl NodeServices {
 
     pub(super) fn assign(&self, text: &str) -> Checked<()> {
         let (frame, for_real) = (&self.world.frame, self.world.is_running());
-        let environment = Environment::new(&frame.scope, &frame.package.shared.secrets, !for_real);
+        let environment = if for_real { frame.environment() } else { frame.later_environment() };
         let assigned = frame.assign(text, &environment, for_real);
         self.world.seen.lock().clear();
         assigned.map_err(|failure| match failure {
