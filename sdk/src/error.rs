@@ -23,6 +23,13 @@ impl Error {
         Self(self.0.help(help))
     }
 
+    /// Puts `what` and a colon before the message.
+    #[must_use]
+    pub fn context(mut self, what: impl fmt::Display) -> Self {
+        self.0.message = format!("{what}: {}", self.0.message);
+        self
+    }
+
     /// The column at fault. For a row, this picks the column's own `on_error` or `on_truncation`.
     #[must_use]
     pub fn column(mut self, name: impl Into<String>) -> Self {
@@ -46,6 +53,13 @@ impl Error {
     #[must_use]
     pub fn property<S: ToString>(mut self, path: impl IntoIterator<Item = S>) -> Self {
         self.0.property = path.into_iter().map(|key| key.to_string()).collect();
+        self
+    }
+
+    /// Puts a key before the [property](Error::property), for properties that are nested in another.
+    #[must_use]
+    pub fn under(mut self, key: &str) -> Self {
+        self.0.property.insert(0, key.into());
         self
     }
 
@@ -89,6 +103,11 @@ impl Error {
 
     pub fn code(&self) -> &str {
         &self.0.code
+    }
+
+    /// What [`Error::column`] was given.
+    pub fn column_name(&self) -> Option<&str> {
+        self.0.column.as_deref()
     }
 
     pub(crate) fn of_row(self, row: usize, raw: Option<String>) -> contract::RowError {

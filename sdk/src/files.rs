@@ -118,6 +118,30 @@ impl Host {
         ask!(self, HostCall::InspectFile(path.into()), HostReply::Inspected(info) => info.map(Into::into))
     }
 
+    /// For [`Source::fingerprint`](crate::Source::fingerprint): a hash of the files' names, sizes and times. Where a
+    /// server tells no time, the content stands in for it. A stream is an error.
+    pub fn fingerprint_files(&self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Bytes> {
+        // FNV-1a: it is the same in every build, and has to notice only accidents.
+        let mut hash = 0x6c62272e07bb014262b821756295c58d_u128;
+        let mut add = |bytes: &[u8]| {
+            bytes.iter().for_each(|byte| hash = (hash ^ u128::from(*byte)).wrapping_mul(1 << 88 | 0x13b));
+        };
+        for path in paths {
+            let path = path.as_ref();
+            let FileInfo { size, modified, .. } = self.inspect_file(path)?.ok_or_else(|| Error::not_found(path))?;
+            add(serde_json::json!([path, size, modified.map(|moment| moment.ticks)]).to_string().as_bytes());
+            if size == 0 || modified.is_none() {
+                let stream = || Error::new("file.unsupported", "a stream cannot be read again to resume a flow");
+                let file = self.open_file(path)?;
+                let size = file.size().ok_or_else(|| stream().file(path).help("save it to a file first"))?;
+                for offset in (0..size).step_by(1 << 20) {
+                    add(&file.read_at(offset, 1 << 20)?);
+                }
+            }
+        }
+        Ok(hash.to_be_bytes().to_vec().into())
+    }
+
     /// In name order. No name is `.` or `..` or holds a slash, so each is safe to [`join`](join_path).
     pub fn list_folder(&self, path: &str) -> Result<Vec<FileInfo>> {
         ask!(self, HostCall::ListFolder(path.into()), HostReply::Listed(all) => all.into_iter().map(Into::into).collect())

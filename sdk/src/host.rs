@@ -33,6 +33,16 @@ impl Rowset {
     }
 }
 
+/// What one instance of a component may use. The host holds a guest to this; native code that runs a user's script
+/// should hold that to it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    pub memory_bytes: u64,
+    /// Of computing in one call. Waiting for the host does not count.
+    pub time_per_call: Duration,
+}
+
 /// Variables. Those that set one are refused in `validate`, unless they say otherwise.
 impl Host {
     pub(crate) fn tell(&self, call: HostCall) -> Result<()> {
@@ -113,6 +123,12 @@ impl Host {
     /// Waits, and fails as soon as the task is stopping.
     pub fn sleep(&self, time: Duration) -> Result<()> {
         self.tell(HostCall::Sleep { milliseconds: time.as_millis().try_into().unwrap_or(u64::MAX) })
+    }
+
+    pub fn limits(&self) -> Result<Limits> {
+        ask!(self, HostCall::Limits, HostReply::Limits { memory_bytes, milliseconds } => {
+            Limits { memory_bytes, time_per_call: Duration::from_millis(milliseconds) }
+        })
     }
 
     /// In UTC.

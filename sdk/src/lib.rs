@@ -48,21 +48,26 @@ mod files;
 mod host;
 mod info;
 mod kinds;
+mod memory;
 mod output;
 mod plan;
 mod property;
 mod rows;
 mod session;
+mod sorter;
+pub mod sql;
+mod versions;
 
 pub use cell::{Any, Cell};
 pub use error::{Error, Result};
 pub use files::{FileInfo, IfExists, InputFile, OutputFile, Publish, join_path, split_path};
-pub use host::{Host, Rowset};
+pub use host::{Host, Limits, Rowset};
 pub use info::ComponentInfo;
 pub use kinds::{
     AsyncTransform, Connection, Destination, Enumerator, Extent, Guess, LogEntry, LogProvider, Next, Progress, Range,
     Source, Task, Transform,
 };
+pub use memory::{Reservation, Stashed};
 pub use output::{Batch, Output};
 /// Columns and their types, kernels, calendar and text forms.
 pub use penstock_columns as columns;
@@ -71,16 +76,19 @@ pub use penstock_columns as columns;
 pub use penstock_expr as expr;
 /// Makes a struct or enum usable as, or within, a component's properties.
 ///
-/// It derives `Deserialize` and `JsonSchema`, refuses unknown keys and spells variants in snake case.
+/// It derives `Deserialize` and `JsonSchema` (and for an enum of bare words `Serialize`, so that its default shows),
+/// refuses unknown keys and spells variants in snake case.
 /// Doc comments become the properties' documentation, and `#[serde(…)]` attributes apply.
 pub use penstock_macros::properties;
 pub use plan::{Input, InputColumn, NewColumn, OutputId, Plan};
 pub use property::{
-    ColumnList, ConnectionName, Expression, FilePath, Map, NoProperties, Secret, ShortForm, Shortened, TimeSpan,
-    TypeName,
+    ColumnList, ConnectionName, Expression, FilePath, Literal, Map, NoProperties, Secret, ShortForm, Shortened,
+    TimeSpan, TypeName,
 };
 pub use rows::{Row, Rows};
 pub use session::{Answer, Message, Session};
+pub use sorter::Sorter;
+pub use versions::OlderVersion;
 pub use {schemars, serde, serde_json};
 
 /// What most components need.
@@ -88,8 +96,8 @@ pub mod prelude {
     pub use crate::columns::{Buffer, Bytes, Column, DataType, Date, Decimal, Field, Time, Timestamp, Uuid, Value};
     pub use crate::{
         Any, AsyncTransform, Batch, ColumnList, ComponentInfo, Connection, Destination, Enumerator, Error, FilePath,
-        Host, InputColumn, LogProvider, Map, NewColumn, Next, NoProperties, Output, OutputId, Plan, Progress, Result,
-        Row, Rows, Source, Task, Transform, TypeName, export_plugin, properties,
+        Host, InputColumn, LogProvider, Map, NewColumn, Next, NoProperties, OlderVersion, Output, OutputId, Plan,
+        Progress, Result, Row, Rows, Source, Task, Transform, TypeName, export_plugin, properties,
     };
 }
 

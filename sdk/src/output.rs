@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use penstock_columns::{Buffer, Bytes, Column, ColumnBuilder, DataType, Value};
+use penstock_columns::{Buffer, Column, ColumnBuilder, DataType, Value};
 use penstock_contract::{self as contract, RowError};
 
 use crate::kinds::Shape;
@@ -34,13 +34,6 @@ impl Batch {
     #[must_use]
     pub fn skipped(mut self, records: usize) -> Self {
         self.0.skipped = records as u32;
-        self
-    }
-
-    /// For a resumable source: what [`Source::seek`](crate::Source::seek) needs to read on from here.
-    #[must_use]
-    pub fn position(mut self, position: impl Into<Bytes>) -> Self {
-        self.0.position = position.into();
         self
     }
 
@@ -87,7 +80,7 @@ impl Output {
         self.batches.push(contract::Batch { output: output.0 as u32, ..batch.into().0 });
     }
 
-    /// For a splittable source, in place of rows: one range, for a worker to read.
+    /// For a splittable component, in place of rows: one range, for a worker to read.
     pub fn send_range(&mut self, range: Range) {
         assert!(self.range.replace(range.into()).is_none(), "one call of prime_output sent two ranges");
     }

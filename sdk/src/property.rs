@@ -116,6 +116,31 @@ text_with_format!(ConnectionName, "penstock-connection");
 text_with_format!(Secret, "penstock-secret");
 text_with_format!(TimeSpan, "penstock-duration");
 
+/// A value that a package must write out, with no `{expr: …}` in it: code, for one, which data should never become.
+#[derive(Clone, Debug, Default, Deserialize, serde::Serialize)]
+#[serde(transparent)]
+pub struct Literal<T>(pub T);
+
+impl<T> Deref for Literal<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Literal<T> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("Literal{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut schema = T::json_schema(generator);
+        schema.insert("x-penstock-literal".into(), true.into());
+        schema
+    }
+}
+
 /// A list of columns, or a map from a new name to an existing column.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(from = "ListOrMap")]

@@ -184,25 +184,35 @@ impl<'a> Row<'a> {
     /// The value as it came in; `None` for NULL.
     #[inline]
     pub fn get<T: Cell + ?Sized>(&self, column: InputColumn<T>) -> Option<T::Value<'a>> {
-        T::read(self.buffer.columns()[column.slot].value(self.index))
+        T::read(&self.buffer.columns()[column.slot], self.index)
     }
 
     /// Sets a new column, which is NULL until then. A value that does not fit rejects the row.
     #[inline]
     pub fn set<'v>(&mut self, column: NewColumn, value: impl Into<Value<'v>>) {
-        let (value, field) = (value.into(), &self.results.shape.computed[column.0]);
+        let value = value.into();
+        let builder = match &mut self.results.computed[column.0] {
+            Computed::Building(builder) if builder.len() == self.index => builder,
+            _ => self.builder_at_row(column),
+        };
+        if let Err(misfit) = builder.push(value) {
+            let error = Error::from(misfit).column(&self.results.shape.computed[column.0].name).value(value);
+            self.results.errors.push(error.of_row(self.index, None));
+        }
+    }
+
+    /// For a column's first value, one that is set again, and one after rows that had none.
+    #[inline(never)]
+    fn builder_at_row(&mut self, column: NewColumn) -> &mut ColumnBuilder {
         let computed = &mut self.results.computed[column.0];
         if !matches!(computed, Computed::Building(_)) {
-            *computed = Computed::Building(ColumnBuilder::new(field.data_type, self.buffer.rows()));
+            let data_type = self.results.shape.computed[column.0].data_type;
+            *computed = Computed::Building(ColumnBuilder::new(data_type, self.buffer.rows()));
         }
-        let Computed::Building(builder) = computed else { return };
-        if builder.len() != self.index {
-            builder.truncate(self.index);
-            (builder.len()..self.index).for_each(|_| builder.push_null());
-        }
-        if let Err(misfit) = builder.push(value) {
-            self.results.errors.push(Error::from(misfit).column(&field.name).value(value).of_row(self.index, None));
-        }
+        let Computed::Building(builder) = computed else { unreachable!("it was just made one") };
+        builder.truncate(self.index);
+        (builder.len()..self.index).for_each(|_| builder.push_null());
+        builder
     }
 
     /// Sends the row to an output. It may go to several.

@@ -50,6 +50,15 @@ impl Host {
         let call = HostCall::Connection { name: name.into(), protocol: protocol.into() };
         ask!(self, call, HostReply::Text(settings) => Session { host: self.clone(), name: name.into(), settings })
     }
+
+    /// Sends one HTTP request, whose target is a whole URL. A guest needs the grant `http:HOST`, also for each host
+    /// that a GET or HEAD is redirected to. Any status is an answer.
+    ///
+    /// Where the package should choose the server or hold a password, use its `http` [connection](Host::connection).
+    pub fn http(&self, Message { verb, target, headers, body }: Message) -> Result<Answer> {
+        let call = HostCall::Http(Envelope { verb, target, headers }, body);
+        ask!(self, call, HostReply::Answered(answer, body) => Answer::new(answer.status, answer.headers, body))
+    }
 }
 
 impl Session {

@@ -1,3 +1,5 @@
+use std::ops::RangeInclusive;
+
 use bytes::Bytes;
 
 use crate::column::{Data, share};
@@ -89,6 +91,9 @@ impl std::fmt::Write for TextBuilder {
 /// Builds a column of any type from [`Value`]s, checking that each fits.
 pub struct ColumnBuilder {
     data_type: DataType,
+    /// The type's width and stored range, which take too long to work out for each row.
+    width: usize,
+    range: Option<RangeInclusive<i128>>,
     len: usize,
     nulls: Nulls,
     bits: Bitmap,
@@ -103,8 +108,9 @@ impl ColumnBuilder {
             offsets.reserve(rows + 1);
             offsets.push(0);
         }
-        let bytes = Vec::with_capacity(rows * data_type.width().unwrap_or(0));
-        Self { data_type, len: 0, nulls: Nulls::default(), bits: Bitmap::default(), offsets, bytes }
+        let (width, range) = (data_type.width().unwrap_or(0), data_type.stored_range());
+        let bytes = Vec::with_capacity(rows * width);
+        Self { data_type, width, range, len: 0, nulls: Nulls::default(), bits: Bitmap::default(), offsets, bytes }
     }
 
     #[inline]
@@ -202,17 +208,19 @@ impl ColumnBuilder {
     #[inline]
     fn push_stored(&mut self, value: i128) {
         let bytes = value.to_le_bytes();
-        match self.data_type.width() {
-            Some(4) => self.bytes.extend_from_slice(&bytes[..4]),
-            Some(8) => self.bytes.extend_from_slice(&bytes[..8]),
-            width => self.bytes.extend_from_slice(&bytes[..width.unwrap_or(0)]),
+        // A copy of a known size is a move, and any other a call.
+        match self.width {
+            4 => self.bytes.extend_from_slice(&bytes[..4]),
+            8 => self.bytes.extend_from_slice(&bytes[..8]),
+            16 => self.bytes.extend_from_slice(&bytes),
+            _ => bytes[..self.width].iter().for_each(|byte| self.bytes.push(*byte)),
         }
         self.len += 1;
     }
 
     #[inline]
     fn push_in_range(&mut self, stored: i128) -> Result<(), Misfit> {
-        if !self.data_type.stored_range().is_some_and(|range| range.contains(&stored)) {
+        if !self.range.as_ref().is_some_and(|range| range.contains(&stored)) {
             return self.push_overflow();
         }
         self.push_stored(stored);

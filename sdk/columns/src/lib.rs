@@ -12,9 +12,11 @@ mod column;
 mod data_type;
 mod gather;
 mod misfit;
+mod order;
 mod suggest;
 pub mod text;
 mod value;
+mod widen;
 
 #[cfg(feature = "arrow-60")]
 pub mod arrow_60;
@@ -29,5 +31,6 @@ pub use column::{Binaries, Column, Native, Texts};
 pub use data_type::{DataType, Field};
 pub use gather::NO_ROW;
 pub use misfit::{Misfit, MisfitKind};
+pub use order::SortKey;
 pub use suggest::nearest;
 pub use value::{Decimal, Uuid, Value};

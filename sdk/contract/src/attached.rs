@@ -6,11 +6,26 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use penstock_columns::{Buffer, Bytes, Column, DataType, Parts};
-use serde::de::Error as _;
+use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 thread_local! {
-    pub(crate) static COLUMNS: RefCell<VecDeque<Column>> = const { RefCell::new(VecDeque::new()) };
+    static COLUMNS: RefCell<VecDeque<Column>> = const { RefCell::new(VecDeque::new()) };
+}
+
+/// A message's JSON, and the columns that it mentions.
+pub fn detach(message: &impl Serialize) -> (String, Vec<Column>) {
+    // Serialising to memory fails only on map keys that are not text, and messages have none.
+    let json = serde_json::to_string(message).unwrap_or_default();
+    (json, COLUMNS.take().into())
+}
+
+/// The reverse of [`detach`].
+pub fn attach<T: DeserializeOwned>(json: &[u8], columns: Vec<Column>) -> serde_json::Result<T> {
+    COLUMNS.set(columns.into());
+    let message = serde_json::from_slice(json);
+    COLUMNS.take();
+    message
 }
 
 /// Something made of a row count and columns.

@@ -5,6 +5,12 @@ impl Error {
     pub const OFFLINE: &str = "offline";
     /// The code of a file that does not exist.
     pub const NOT_FOUND: &str = "file.not_found";
+    /// The code of a table or column that does not exist.
+    pub const SQL_NOT_FOUND: &str = "sql.not_found";
+    /// The code of a database's objection to the values of a row.
+    pub const SQL_REFUSED: &str = "sql.refused";
+    /// The code of a database session that is lost.
+    pub const SQL_CONNECTION: &str = "sql.connection";
 
     pub fn new(code: impl Into<String>, message: impl Into<String>) -> Box<Self> {
         Box::new(Self {

@@ -15,11 +15,15 @@ pub mod native;
 
 use std::sync::Arc;
 
+pub use attached::{attach, detach};
 pub use message::{Batch, Call, HostCall, HostReply, Outcome, Produced, Range, Reply, Rowset, Selection};
+pub use wit::penstock::plugin::sql_types::{
+    Direction, Effect, Query, SqlColumn, SqlReply, SqlRequest, SqlTable, Statement,
+};
 pub use wit::penstock::plugin::types::{
-    Abilities, Answer, ColumnSource, ComponentInfo, DataType, Envelope, Error, Extent, Field, File, FileInfo, Files,
-    Guessed, IfExists, Ignored, Input, InputPlan, Kind, Level, LogEntry, Next, Offer, OutputColumn, OutputPlan, Plan,
-    Publish, ReceivedColumn, Request, RowError, Start,
+    Abilities, Answer, ColumnSource, ComponentInfo, DataType, Database, Envelope, Error, Extent, Field, File, FileInfo,
+    Files, Guessed, IfExists, Ignored, Input, InputPlan, Kind, Level, LogEntry, Next, Offer, OutputColumn, OutputPlan,
+    Plan, Publish, ReceivedColumn, Request, RowError, SortKey, Start,
 };
 
 /// The contract as Rust. Its plain records serve the native transport too.
@@ -47,7 +51,21 @@ impl Abilities {
 }
 
 impl Offer {
-    pub const NONE: Self = Self { protocol: None, settings: String::new(), files: Files::None };
+    pub const NONE: Self = Self { protocol: None, settings: String::new(), files: Files::None, database: None };
+}
+
+impl Plan {
+    pub const EMPTY: Self = Self {
+        inputs: Vec::new(),
+        computed: Vec::new(),
+        outputs: Vec::new(),
+        abilities: Abilities::NONE,
+        offer: Offer::NONE,
+        writes: Vec::new(),
+        commit_every: None,
+        encode_rows: None,
+        warnings: Vec::new(),
+    };
 }
 
 /// One instance of a component, on either side of any transport.

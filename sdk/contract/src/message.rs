@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Answer, Envelope, Error, Extent, Field, File, FileInfo, Guessed, IfExists, Level, LogEntry, Next, Plan, Publish,
-    Request, RowError, Start, attached,
+    Request, RowError, SqlReply, SqlRequest, Start, attached,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -18,7 +18,6 @@ pub enum Call {
     PrimeOutput,
     ReadRange(Range),
     Fingerprint,
-    Seek(#[serde(with = "attached")] Bytes),
     Guess(String),
     ProcessInput {
         input: u32,
@@ -49,6 +48,7 @@ pub enum Call {
     },
     Rename(String, String),
     Exchange(Envelope, #[serde(with = "attached")] Bytes),
+    Sql(SqlRequest, #[serde(with = "attached")] Buffer),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,6 +65,7 @@ pub enum Reply {
     Inspected(Option<FileInfo>),
     Listed(Vec<FileInfo>),
     Answered(Answer, #[serde(with = "attached")] Bytes),
+    Sql(SqlReply, #[serde(with = "attached")] Buffer),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,6 +79,11 @@ pub enum HostCall {
     Progress { object: String, done: u64, total: Option<u64> },
     Raise { event: String, message: String, data: Vec<(String, String)> },
     Stopping,
+    Limits,
+    ReserveMemory { held: u64, wanted: u64, needed: bool },
+    Stash(#[serde(with = "attached")] Vec<Column>),
+    Fetch { handle: u64, last: bool },
+    Unstash(u64),
     Now,
     Sleep { milliseconds: u64 },
     FindFiles(String),
@@ -95,6 +101,8 @@ pub enum HostCall {
     MoveFile { source: String, target: String, if_exists: IfExists },
     Connection { name: String, protocol: String },
     Exchange(String, Envelope, #[serde(with = "attached")] Bytes),
+    Sql(String, SqlRequest, #[serde(with = "attached")] Buffer),
+    Http(Envelope, #[serde(with = "attached")] Bytes),
     RunPackage { path: String, parameters: Vec<(String, String)> },
     LocalPath(String),
     Environment,
@@ -109,12 +117,17 @@ pub enum HostReply {
     File(File),
     Bytes(#[serde(with = "attached")] Bytes),
     Rowset(Rowset),
+    Limits { memory_bytes: u64, milliseconds: u64 },
+    Granted(bool),
+    Stashed(u64),
+    Fetched(#[serde(with = "attached")] Vec<Column>),
     Time(i64),
     Text(String),
     Pairs(Vec<(String, String)>),
     Inspected(Option<FileInfo>),
     Listed(Vec<FileInfo>),
     Answered(Answer, #[serde(with = "attached")] Bytes),
+    Sql(SqlReply, #[serde(with = "attached")] Buffer),
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -175,14 +188,12 @@ pub struct Batch {
     #[serde(with = "attached")]
     pub lines: Column,
     pub skipped: u32,
-    #[serde(with = "attached")]
-    pub position: Bytes,
 }
 
 impl From<Buffer> for Batch {
     fn from(buffer: Buffer) -> Self {
         let lines = Column::nulls(penstock_columns::DataType::UInt64, 0);
-        Self { output: 0, buffer, errors: Vec::new(), file: None, lines, skipped: 0, position: Bytes::new() }
+        Self { output: 0, buffer, errors: Vec::new(), file: None, lines, skipped: 0 }
     }
 }
 
@@ -194,6 +205,8 @@ pub struct Range {
     pub first_line: Option<u64>,
     #[serde(with = "attached")]
     pub context: Bytes,
+    #[serde(with = "attached")]
+    pub columns: Vec<Column>,
 }
 
 #[derive(Serialize, Deserialize)]

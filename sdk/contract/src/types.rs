@@ -2,7 +2,7 @@
 
 use penstock_columns as columns;
 
-use crate::{DataType, Field};
+use crate::{DataType, Field, SortKey};
 
 macro_rules! same_types {
     ($($wire:ident = $own:ident),*) => {
@@ -45,5 +45,21 @@ impl From<&columns::Field> for Field {
 impl From<&Field> for columns::Field {
     fn from(field: &Field) -> Self {
         Self::new(&field.name, field.data_type.into())
+    }
+}
+
+impl From<&columns::SortKey> for SortKey {
+    fn from(key: &columns::SortKey) -> Self {
+        let columns::SortKey { column, descending, nulls_last, ignore_case, ignore_accents, .. } = *key;
+        Self { field: column as u32, descending, nulls_last, ignore_case, ignore_accents }
+    }
+}
+
+impl From<&SortKey> for columns::SortKey {
+    fn from(wire: &SortKey) -> Self {
+        let mut key = Self::new(wire.field as usize);
+        (key.descending, key.nulls_last) = (wire.descending, wire.nulls_last);
+        (key.ignore_case, key.ignore_accents) = (wire.ignore_case, wire.ignore_accents);
+        key
     }
 }

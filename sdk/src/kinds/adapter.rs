@@ -4,16 +4,17 @@ use penstock_columns::Field;
 use penstock_contract::{self as contract, Call, Component, Ignored, Instance, Kind, Reply, Request, Services};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_path_to_error::Segment;
 
-use crate::{ComponentInfo, Error, Host, Output, Plan, Result};
+use crate::sql::Server;
+use crate::versions::{read_properties, read_version};
+use crate::{ComponentInfo, Host, OlderVersion, Output, Plan, Result};
 
 /// A type that implements one of the component traits. `K` stands for which, and is inferred.
 pub trait Exportable<K: Adapter> {
     fn component() -> Component {
         Component {
             name: K::info().name,
-            describe: || K::info().describe::<K::Properties>(K::KIND),
+            describe: || K::info().describe(K::KIND, &K::older_versions()),
             create: |services: Arc<dyn Services>| Box::new(Adapted::<K> { host: Host(services), planned: None }),
         }
     }
@@ -26,6 +27,7 @@ pub trait Adapter: 'static {
     const KIND: Kind;
 
     fn info() -> ComponentInfo;
+    fn older_versions() -> Vec<OlderVersion<Self::Properties>>;
     fn validate(properties: Self::Properties, plan: &mut Plan) -> Result<Self::Component>;
     fn answer(component: &mut Self::Component, call: Call, context: &mut Context) -> Result<Reply>;
 
@@ -56,6 +58,7 @@ pub struct Context {
     pub(super) host: Host,
     pub(super) shape: Arc<Shape>,
     pub(super) output: Output,
+    pub(super) sql: Server,
 }
 
 struct Adapted<K: Adapter> {
@@ -65,7 +68,11 @@ struct Adapted<K: Adapter> {
 
 impl<K: Adapter> Adapted<K> {
     fn validate(&mut self, request: Request) -> Result<contract::Plan, Vec<contract::Error>> {
-        let properties = read_properties(&request.properties).map_err(|error| vec![*error.0])?;
+        let properties = match request.version == K::info().version {
+            true => read_properties(&request.properties),
+            false => read_version(K::older_versions(), request.version, &request.properties),
+        };
+        let properties = properties.map_err(|error| vec![*error.0])?;
         let (max_rows, max_bytes, ignored) =
             (request.max_rows as usize, request.max_bytes as usize, request.ignored.clone());
         let mut plan = Plan::new(request, self.host.clone());
@@ -77,7 +84,8 @@ impl<K: Adapter> Adapted<K> {
         let (computed, outputs) =
             (plan.computed.iter().map(Field::from).collect(), plan.outputs.iter().map(fields).collect());
         let shape = Arc::new(Shape { computed, outputs, max_rows, max_bytes, ignored });
-        let context = Context { host: self.host.clone(), output: Output::new(shape.clone()), shape };
+        let context =
+            Context { host: self.host.clone(), output: Output::new(shape.clone()), shape, sql: Server::default() };
         self.planned = component.map(|component| (component, context));
         Ok(plan)
     }
@@ -98,15 +106,4 @@ impl<K: Adapter> Instance for Adapted<K> {
         };
         reply.map_err(|error| error.0)
     }
-}
-
-fn read_properties<P: DeserializeOwned>(json: &str) -> Result<P> {
-    // Read from a value, serde's messages carry no position in JSON that the user never wrote.
-    serde_path_to_error::deserialize(serde_json::from_str::<serde_json::Value>(json)?).map_err(|error| {
-        let key = |segment: &Segment| match segment {
-            Segment::Seq { index } => index.to_string(),
-            other => other.to_string(),
-        };
-        Error::new("property.invalid", error.inner().to_string()).property(error.path().iter().map(key))
-    })
 }

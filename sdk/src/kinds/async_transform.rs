@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use penstock_contract::{self as contract, Call, Kind, Outcome, Produced, Reply};
 
 use super::adapter::{Adapter, Context};
-use crate::{ComponentInfo, Output, Plan, Result, Rows};
+use crate::{Error, Output, Plan, Range, Result, Rows};
 
 /// What an [`AsyncTransform`] wants next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +66,12 @@ pub trait AsyncTransform: Send + Sized + 'static {
         Ok(Next::AnyInput)
     }
 
+    /// [Splittable](Plan::splittable): turns a [range](Output::send_range) into rows, on a worker's copy. They go on in the
+    /// order that the ranges were sent in. It may be asked twice, so it has no side effects.
+    fn read_range(&mut self, _range: &Range, _output: &mut Output) -> Result<()> {
+        Err(Error::missing("read_range"))
+    }
+
     merging!();
 }
 
@@ -78,9 +84,7 @@ impl<T: AsyncTransform> Adapter for AsAsyncTransform<T> {
     type Properties = T::Properties;
     const KIND: Kind = Kind::Transform;
 
-    fn info() -> ComponentInfo {
-        T::provide_component_properties()
-    }
+    describe!();
 
     fn validate(properties: T::Properties, plan: &mut Plan) -> Result<T> {
         plan.asynchronous();
@@ -102,10 +106,14 @@ impl<T: AsyncTransform> Adapter for AsAsyncTransform<T> {
                     Next::Input(input) => contract::Next::Needs(Some(input as u32)),
                     Next::More => contract::Next::More,
                 };
-                Ok(Reply::Produced(Produced { batches: output.take_batches(), range: None, next }))
+                Ok(Reply::Produced(Produced { batches: output.take_batches(), range: output.range.take(), next }))
+            }
+            Call::ReadRange(range) => {
+                let extent = contract::Extent { start: range.start, end: range.end, lines: 0 };
+                transform.read_range(&range.into(), output).map(|()| Reply::Read(output.take_batches(), extent))
             }
             Call::Partial if !output.take_batches().is_empty() => {
-                Err(crate::Error(contract::Error::contract("a mergeable transform sent rows before it was merged")))
+                Err(Error(contract::Error::contract("a mergeable transform sent rows before it was merged")))
             }
             Call::Partial => transform.partial().map(Reply::State),
             Call::Merge(state) => transform.merge(state).map(|()| Reply::Done),

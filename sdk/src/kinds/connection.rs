@@ -3,10 +3,12 @@ use std::marker::PhantomData;
 use penstock_contract::{self as contract, Call, Envelope, Kind, Reply};
 
 use super::adapter::{Adapter, Context};
-use crate::{Answer, ComponentInfo, Error, FileInfo, InputFile, Message, OutputFile, Plan, Result};
+use crate::sql::Driver;
+use crate::{Answer, Error, FileInfo, InputFile, Message, OutputFile, Plan, Result};
 
 /// A way to a server, and the only holder of its password. `validate` says what it offers: [files
-/// elsewhere](Plan::offers_files), [a folder](Plan::offers_folder), [a protocol](Plan::offers_protocol).
+/// elsewhere](Plan::offers_files), [a folder](Plan::offers_folder), [a protocol](Plan::offers_protocol),
+/// [a database](Plan::offers_database).
 ///
 /// An instance is one session. It is opened in `acquire_connections` when first needed, used by one task
 /// at a time, kept for later ones, and given up after an error or half a minute's rest. It gets no
@@ -79,6 +81,11 @@ pub trait Connection: Send + Sized + 'static {
     fn exchange(&mut self, _message: Message) -> Result<Answer> {
         Err(cannot("send messages"))
     }
+
+    /// The session with the database, which `acquire_connections` has opened.
+    fn driver(&mut self) -> Result<&mut dyn Driver> {
+        Err(cannot("run SQL"))
+    }
 }
 
 fn cannot(action: &str) -> Error {
@@ -94,9 +101,7 @@ impl<T: Connection> Adapter for AsConnection<T> {
     type Properties = T::Properties;
     const KIND: Kind = Kind::Connection;
 
-    fn info() -> ComponentInfo {
-        T::provide_component_properties()
-    }
+    describe!();
 
     fn validate(properties: T::Properties, plan: &mut Plan) -> Result<T> {
         T::validate(properties, plan)
@@ -119,6 +124,9 @@ impl<T: Connection> Adapter for AsConnection<T> {
             Call::Exchange(Envelope { verb, target, headers }, body) => {
                 let Answer { status, headers, body } = connection.exchange(Message { verb, target, headers, body })?;
                 Ok(Reply::Answered(contract::Answer { status, headers }, body))
+            }
+            Call::Sql(request, rows) => {
+                context.sql.answer(connection.driver()?, request, &rows).map(|(reply, rows)| Reply::Sql(reply, rows))
             }
             call => answer_life_cycle!(connection, call, host),
         }

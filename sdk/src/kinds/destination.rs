@@ -4,7 +4,7 @@ use penstock_columns::Bytes;
 use penstock_contract::{Call, Kind, Outcome, Reply, Start};
 
 use super::adapter::{Adapter, Context};
-use crate::{ComponentInfo, Error, Host, Plan, Result, Rows};
+use crate::{Error, Host, Plan, Result, Rows};
 
 /// Where rows end. It gets them in order. Files made with [`Host::create_file`] need no more than
 /// writing: the host commits them.
@@ -61,7 +61,8 @@ pub trait Destination: Send + Sized + 'static {
     }
 
     /// After `post_execute`: does all that can still fail. No destination of the flow commits until
-    /// every one is prepared.
+    /// every one is prepared. In a flow that [commits as it goes](Plan::commits_every), a destination that
+    /// [writes to a database](Plan::writes_to) is also prepared before each commit, and then gets more rows.
     fn prepare(&mut self, _host: &Host) -> Result<()> {
         Ok(())
     }
@@ -87,9 +88,7 @@ impl<T: Destination> Adapter for AsDestination<T> {
     type Properties = T::Properties;
     const KIND: Kind = Kind::Destination;
 
-    fn info() -> ComponentInfo {
-        T::provide_component_properties()
-    }
+    describe!();
 
     fn validate(properties: T::Properties, plan: &mut Plan) -> Result<T> {
         T::validate(properties, plan)

@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use penstock_contract::{Call, Kind, Reply};
 
 use super::adapter::{Adapter, Context};
-use crate::{ComponentInfo, Host, Output, Plan, Progress, Result};
+use crate::{Host, Output, Plan, Progress, Result};
 
 /// The items of a Foreach loop, as the rows of one output. The loop's `into` takes their fields.
 ///
@@ -48,9 +48,7 @@ impl<T: Enumerator> Adapter for AsEnumerator<T> {
     type Properties = T::Properties;
     const KIND: Kind = Kind::Enumerator;
 
-    fn info() -> ComponentInfo {
-        T::provide_component_properties()
-    }
+    describe!();
 
     fn validate(properties: T::Properties, plan: &mut Plan) -> Result<T> {
         T::validate(properties, plan)

@@ -4,7 +4,7 @@ use penstock_columns::Timestamp;
 use penstock_contract::{self as contract, Call, Kind, Reply};
 
 use super::adapter::{Adapter, Context};
-use crate::{ComponentInfo, Plan, Result};
+use crate::{Plan, Result};
 
 /// One event. The optional fields are there if the container that logs it chose them.
 #[derive(Clone, Debug)]
@@ -110,9 +110,7 @@ impl<T: LogProvider> Adapter for AsLogProvider<T> {
     type Properties = T::Properties;
     const KIND: Kind = Kind::LogProvider;
 
-    fn info() -> ComponentInfo {
-        T::provide_component_properties()
-    }
+    describe!();
 
     fn validate(properties: T::Properties, plan: &mut Plan) -> Result<T> {
         T::validate(properties, plan)

@@ -9,6 +9,11 @@ macro_rules! life_cycle {
         /// Names and describes the component.
         fn provide_component_properties() -> crate::ComponentInfo;
 
+        /// The earlier [versions](crate::ComponentInfo::version) of the properties that packages may still have.
+        fn older_versions() -> Vec<crate::OlderVersion<Self::Properties>> {
+            Vec::new()
+        }
+
         /// Checks the properties, declares columns and abilities, and makes the instance. It runs
         /// before the package starts, before the task does, and for each worker's copy, so it should be
         /// quick and change nothing.
@@ -40,7 +45,8 @@ macro_rules! life_cycle {
 /// The methods of a [mergeable](crate::Plan::mergeable) transform.
 macro_rules! merging {
     () => {
-        /// Mergeable: what this worker's instance has gathered, as columns of any lengths.
+        /// Mergeable: what this worker's instance has gathered so far, as columns of any lengths. It must
+        /// change nothing, since a flow that commits as it goes asks at each commit.
         fn partial(&mut self) -> crate::Result<Vec<penstock_columns::Column>> {
             Err(crate::Error::missing("partial"))
         }
@@ -49,6 +55,19 @@ macro_rules! merging {
         /// run to run, and the result must not.
         fn merge(&mut self, _state: Vec<penstock_columns::Column>) -> crate::Result<()> {
             Err(crate::Error::missing("merge"))
+        }
+    };
+}
+
+/// What an adapter passes on from the component `T` unchanged.
+macro_rules! describe {
+    () => {
+        fn info() -> crate::ComponentInfo {
+            T::provide_component_properties()
+        }
+
+        fn older_versions() -> Vec<crate::OlderVersion<T::Properties>> {
+            T::older_versions()
         }
     };
 }

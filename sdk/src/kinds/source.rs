@@ -1,10 +1,10 @@
 use std::marker::PhantomData;
 
-use penstock_columns::Bytes;
+use penstock_columns::{Bytes, Column};
 use penstock_contract::{self as contract, Call, Kind, Produced, Reply, Start};
 
 use super::adapter::{Adapter, Context};
-use crate::{ComponentInfo, Error, Host, Output, Plan, Result};
+use crate::{Error, Host, Output, Plan, Result};
 
 /// Whether a [`Source`] or an [`Enumerator`](crate::Enumerator) has more to send.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,14 +66,10 @@ pub trait Source: Send + Sized + 'static {
         Err(Error::missing("read_range"))
     }
 
-    /// [Resumable](Plan::resumable): a value that changes when the input does.
+    /// [Resumable](Plan::resumable): a value that changes when the input does. It is asked for after
+    /// `pre_execute`.
     fn fingerprint(&mut self) -> Result<Bytes> {
         Err(Error::missing("fingerprint"))
-    }
-
-    /// Resumable: goes on after the batch that had this [position](crate::Batch::position).
-    fn seek(&mut self, _position: &[u8]) -> Result<()> {
-        Err(Error::missing("seek"))
     }
 
     /// For a source that [guesses](ComponentInfo::guesses): the properties that would read a file, or
@@ -96,18 +92,26 @@ pub struct Range {
     pub first_line: Option<u64>,
     /// Whatever else the reader needs: a file name, a layout, or the bytes themselves.
     pub context: Bytes,
+    /// And any columns that it needs, of any lengths. Native instances share their memory.
+    pub columns: Vec<Column>,
 }
 
 impl Range {
     /// An exact range that goes on counting lines.
     pub fn new(start: u64, end: u64, context: impl Into<Bytes>) -> Self {
-        Self { start, end, exact: true, first_line: None, context: context.into() }
+        Self { start, end, exact: true, first_line: None, context: context.into(), columns: Vec::new() }
     }
 }
 
 impl From<Range> for contract::Range {
-    fn from(Range { start, end, exact, first_line, context }: Range) -> Self {
-        Self { start, end, exact, first_line, context }
+    fn from(Range { start, end, exact, first_line, context, columns }: Range) -> Self {
+        Self { start, end, exact, first_line, context, columns }
+    }
+}
+
+impl From<contract::Range> for Range {
+    fn from(contract::Range { start, end, exact, first_line, context, columns }: contract::Range) -> Self {
+        Self { start, end, exact, first_line, context, columns }
     }
 }
 
@@ -153,9 +157,7 @@ impl<T: Source> Adapter for AsSource<T> {
     type Properties = T::Properties;
     const KIND: Kind = Kind::Source;
 
-    fn info() -> ComponentInfo {
-        T::provide_component_properties()
-    }
+    describe!();
 
     fn validate(properties: T::Properties, plan: &mut Plan) -> Result<T> {
         T::validate(properties, plan)
@@ -170,15 +172,14 @@ impl<T: Source> Adapter for AsSource<T> {
         match call {
             Call::PreExecute(Start { first: false, .. }) => Ok(Reply::Done),
             Call::PrimeOutput => source.prime_output(output).map(|progress| progress.reply(output)),
-            Call::ReadRange(contract::Range { start, end, exact, first_line, context }) => {
-                let extent = source.read_range(&Range { start, end, exact, first_line, context }, output);
+            Call::ReadRange(range) => {
+                let extent = source.read_range(&range.into(), output);
                 // Taken before the `?`, so that a failed guess leaves nothing for the next range.
                 let batches = output.take_batches();
                 let Extent { start, end, lines } = extent?;
                 Ok(Reply::Read(batches, contract::Extent { start, end, lines }))
             }
             Call::Fingerprint => source.fingerprint().map(Reply::Fingerprint),
-            Call::Seek(position) => source.seek(&position).map(|()| Reply::Done),
             call => answer_life_cycle!(source, call, &context.host),
         }
     }

@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use penstock_contract::{Call, Kind, Reply};
 
 use super::adapter::{Adapter, Context};
-use crate::{ComponentInfo, Host, Plan, Result};
+use crate::{Host, Plan, Result};
 
 /// One step of a package. Each run of it, in a loop or a retry, has a new instance.
 ///
@@ -51,9 +51,7 @@ impl<T: Task> Adapter for AsTask<T> {
     type Properties = T::Properties;
     const KIND: Kind = Kind::Task;
 
-    fn info() -> ComponentInfo {
-        T::provide_component_properties()
-    }
+    describe!();
 
     fn validate(properties: T::Properties, plan: &mut Plan) -> Result<T> {
         T::validate(properties, plan)

@@ -4,7 +4,7 @@ use penstock_columns::Column;
 use penstock_contract::{Call, Kind, Outcome, Reply};
 
 use super::adapter::{Adapter, Context};
-use crate::{ComponentInfo, Error, Plan, Result, Rows};
+use crate::{Error, Plan, Result, Rows};
 
 /// A synchronous transform: it computes columns for the rows it is given and says where each row
 /// goes. Columns that it does not read never reach it. The [crate's front page](crate) has an example.
@@ -41,9 +41,7 @@ impl<T: Transform> Adapter for AsTransform<T> {
     type Properties = T::Properties;
     const KIND: Kind = Kind::Transform;
 
-    fn info() -> ComponentInfo {
-        T::provide_component_properties()
-    }
+    describe!();
 
     fn validate(properties: T::Properties, plan: &mut Plan) -> Result<T> {
         T::validate(properties, plan).inspect(|_| plan.ensure_output())

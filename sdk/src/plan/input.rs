@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::marker::PhantomData;
 
-use penstock_columns::{DataType, Field, nearest};
+use penstock_columns::{DataType, Field, SortKey, nearest};
 use penstock_contract::{self as contract, InputPlan, ReceivedColumn};
 
 use crate::{Any, Cell, Error, Result};
@@ -31,6 +31,7 @@ impl<T: ?Sized> Copy for InputColumn<T> {}
 pub struct Input {
     name: String,
     fields: Vec<Field>,
+    order: Vec<SortKey>,
     positions: HashMap<String, usize>,
     /// For each field, its place among the columns received.
     slots: Vec<Option<usize>>,
@@ -42,6 +43,7 @@ impl Input {
         Self {
             name: input.name.clone(),
             fields: input.fields.iter().map(Field::from).collect(),
+            order: input.order.iter().map(SortKey::from).collect(),
             positions: input
                 .fields
                 .iter()
@@ -60,6 +62,16 @@ impl Input {
 
     pub fn fields(&self) -> &[Field] {
         &self.fields
+    }
+
+    /// What its rows are known to be sorted by, as positions among [`Input::fields`].
+    pub fn order(&self) -> &[SortKey] {
+        &self.order
+    }
+
+    /// Reads a key such as `amount desc`, as [`SortKey::parse`] does.
+    pub fn sort_key(&self, text: &str) -> Result<SortKey> {
+        SortKey::parse(text, |name| self.position(name)).map(|key| key.for_type(self.fields[key.column].data_type))
     }
 
     /// Where a column is among [`Input::fields`]: by its exact name, or else by the one that differs

@@ -1,9 +1,13 @@
+mod apart;
 mod input;
 
-use penstock_columns::{DataType, Field};
+use std::num::{NonZeroU32, NonZeroU64};
+
+use penstock_columns::{DataType, Field, SortKey};
 use penstock_contract::{self as contract, Abilities, ColumnSource, Files, Offer, OutputColumn, OutputPlan, Request};
 
 pub use self::input::{Input, InputColumn};
+use crate::sql::{self, Database, Dialect};
 use crate::{Cell, Error, Host, Result};
 
 /// A column that a [`Transform`](crate::Transform) computes.
@@ -23,9 +27,14 @@ pub struct Plan {
     computed: Vec<(Field, Option<usize>)>,
     /// `None` stands for the input's columns and the computed ones.
     outputs: Vec<(String, Option<Vec<OutputColumn>>)>,
+    orders: Vec<(OutputId, Vec<contract::SortKey>)>,
     abilities: Abilities,
     offer: Offer,
+    writes: Vec<String>,
+    commit_every: Option<u64>,
+    encode_rows: Option<u32>,
     problems: Vec<contract::Error>,
+    warnings: Vec<contract::Error>,
 }
 
 impl Plan {
@@ -38,9 +47,14 @@ impl Plan {
             inputs,
             computed: Vec::new(),
             outputs: Vec::new(),
+            orders: Vec::new(),
             abilities,
             offer,
+            writes: Vec::new(),
+            commit_every: None,
+            encode_rows: None,
             problems: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -71,6 +85,11 @@ impl Plan {
     /// Records a problem and lets validation go on, so that the user sees all of them at once.
     pub fn report(&mut self, problem: Error) {
         self.problems.push(*problem.0);
+    }
+
+    /// Tells the user of something that is allowed, but is probably not meant.
+    pub fn warn(&mut self, warning: Error) {
+        self.warnings.push(*warning.0);
     }
 
     /// The value of `result`, or `None` after [reporting](Plan::report) its error.
@@ -163,6 +182,12 @@ impl Plan {
         self.inputs[input].receive(position, false)
     }
 
+    /// Sources and asynchronous transforms: an output's rows are sorted by these of its columns. The host checks that as
+    /// they pass. For a [`Transform`](crate::Transform) it works the order out itself.
+    pub fn sorted(&mut self, output: OutputId, keys: &[SortKey]) {
+        self.orders.push((output, keys.iter().map(Into::into).collect()));
+    }
+
     /// Transforms: no row depends on another, so each worker gets an instance of its own.
     pub fn stateless(&mut self) {
         self.abilities.stateless = true;
@@ -179,12 +204,13 @@ impl Plan {
         self.abilities.blocking = true;
     }
 
-    /// Sources: [ranges](crate::Output::send_range) are read in parallel, by `read_range`.
+    /// Sources and asynchronous transforms: [ranges](crate::Output::send_range) are read in parallel, by `read_range`.
     pub fn splittable(&mut self) {
         self.abilities.splittable = true;
     }
 
-    /// Sources: batches have a [position](crate::Batch::position), and `seek` and `fingerprint` work.
+    /// Sources: the same rows come in the same order for as long as `fingerprint` stays the same.
+    /// Transforms: no row is held back, and a flow that resumes needs nothing from the rows before.
     pub fn resumable(&mut self) {
         self.abilities.resumable = true;
     }
@@ -192,6 +218,35 @@ impl Plan {
     /// Destinations: `encode` and `write_encoded` take the place of `process_input`.
     pub fn encodes(&mut self) {
         self.abilities.encodes = true;
+    }
+
+    /// As [`Plan::encodes`], for a format with large blocks: the host first joins buffers to this many rows. It gives fewer
+    /// at the end, when they take over 64 MiB, and in a flow that commits as it goes.
+    pub fn encodes_rows(&mut self, rows: NonZeroU32) {
+        self.encodes();
+        self.encode_rows = Some(rows.get());
+    }
+
+    /// The component changes this database, in the task's transaction.
+    pub fn writes_to(&mut self, database: &Database) {
+        self.writes.push(database.name().into());
+    }
+
+    /// Destinations that [write to a database](Plan::writes_to): the flow commits after each run of this many
+    /// rows from its source, and with a checkpoint resumes from the last commit.
+    pub fn commits_every(&mut self, rows: NonZeroU64) {
+        self.commit_every = Some(rows.get());
+    }
+
+    /// Connections: components get a [`Database`], served by the connection's [`driver`](crate::Connection::driver).
+    ///
+    /// Connections of one kind with the same `identity` share sessions and transactions, so it covers the
+    /// server, the database, the user and every setting that changes what a statement means, but no secret.
+    /// Give the `dialect` if it is known without connecting. With `snapshots`, a query that is being read does
+    /// not stop another session from writing.
+    pub fn offers_database(&mut self, identity: &str, dialect: Option<Dialect>, snapshots: bool) {
+        self.offers_protocol(sql::PROTOCOL, &serde_json::json!({"dialect": dialect.map(Dialect::name)}));
+        self.offer.database = Some(contract::Database { identity: identity.into(), snapshots });
     }
 
     /// Connections: `NAME://path` is a path in this folder of this machine.
@@ -246,13 +301,20 @@ impl Plan {
         let output = |(name, columns): (String, Option<_>)| OutputPlan {
             name,
             columns: columns.unwrap_or_else(|| usual.clone()),
+            order: Vec::new(),
         };
+        let mut outputs: Vec<_> = self.outputs.into_iter().map(output).collect();
+        self.orders.into_iter().for_each(|(output, order)| outputs[output.0].order = order);
         Ok(contract::Plan {
             inputs: self.inputs.into_iter().map(|input| input.plan).collect(),
             computed: self.computed.iter().map(|(field, _)| field.into()).collect(),
-            outputs: self.outputs.into_iter().map(output).collect(),
+            outputs,
             abilities: self.abilities,
             offer: self.offer,
+            writes: self.writes,
+            commit_every: self.commit_every,
+            encode_rows: self.encode_rows,
+            warnings: self.warnings,
         })
     }
 }

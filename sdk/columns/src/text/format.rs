@@ -12,6 +12,8 @@ pub struct TextFormat {
     /// The words for true and false.
     pub(super) words: Option<[String; 2]>,
     pub(super) blank_is_null: bool,
+    /// Whether `01/02/2024` is in February, if the user has said.
+    pub(super) day_first: Option<bool>,
 }
 
 impl Default for TextFormat {
@@ -23,6 +25,7 @@ impl Default for TextFormat {
             pattern: None,
             words: None,
             blank_is_null: false,
+            day_first: None,
         }
     }
 }
@@ -72,6 +75,13 @@ impl TextFormat {
     pub fn with_blank_as_null(mut self) -> Self {
         self.blank_is_null = true;
         self
+    }
+
+    /// Also reads dates that end in their year, such as `01/02/2024` and `1.2.24`, with the day or the month first.
+    /// A year of two digits is from 1930 to 2029. A column's `format` overrides this.
+    #[must_use]
+    pub fn with_day_first(self, day_first: Option<bool>) -> Self {
+        Self { day_first, ..self }
     }
 
     /// Refuses a pattern that can write `data_type` but says too little to read it, such as `%d/%m`.

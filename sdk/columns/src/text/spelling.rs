@@ -13,7 +13,7 @@ pub fn read(text: &str, data_type: DataType, format: &TextFormat, scratch: &mut 
         Float32 | Float64 => number::float(text, data_type, format, scratch),
         Date | Time | Timestamp | Timestamp7 | TimestampTz => match &format.pattern {
             Some(pattern) => pattern.read(text)?.stored(data_type),
-            None => moment(text, data_type)?.stored(data_type),
+            None => moment(text, data_type, format.day_first)?.stored(data_type),
         },
         Uuid => uuid(text).map(Stored::whole).ok_or_else(|| invalid("a uuid is 32 hex digits, grouped 8-4-4-4-12")),
         _ => number::exact(text, data_type, format),
@@ -22,14 +22,14 @@ pub fn read(text: &str, data_type: DataType, format: &TextFormat, scratch: &mut 
 
 fn boolean(text: &str, format: &TextFormat) -> Result<bool, Misfit> {
     let is = |word: &str| text.chars().flat_map(char::to_lowercase).eq(word.chars().flat_map(char::to_lowercase));
-    let among = |words: [&str; 5]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+    let among = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
     match &format.words {
         Some([yes, _]) if text == yes => Ok(true),
         Some([_, no]) if text == no || is(no) => Ok(false),
         Some([yes, _]) if is(yes) => Ok(true),
         Some([yes, no]) => Err(invalid(format!("the column's format allows only {yes} and {no}"))),
-        None if among(["true", "1", "yes", "y", "t"]) => Ok(true),
-        None if among(["false", "0", "no", "n", "f"]) => Ok(false),
+        None if among(&["true", "1", "-1", "yes", "y", "t"]) => Ok(true),
+        None if among(&["false", "0", "no", "n", "f"]) => Ok(false),
         None => {
             Err(invalid("a bool is true/false, yes/no, y/n, t/f or 1/0; name other words with `format: \"on/off\"`"))
         }
@@ -64,11 +64,11 @@ fn uuid(text: &str) -> Option<i128> {
     rest.is_empty().then(|| i128::from_le_bytes(bytes))
 }
 
-fn moment(text: &str, data_type: DataType) -> Result<Moment, Misfit> {
+fn moment(text: &str, data_type: DataType, day_first: Option<bool>) -> Result<Moment, Misfit> {
     let (mut cursor, mut moment) = (Cursor(text), Moment::START);
     let read = match data_type {
         DataType::Time => clock(&mut cursor, &mut moment),
-        _ => date_and_clock(&mut cursor, &mut moment),
+        _ => date_and_clock(&mut cursor, &mut moment, day_first),
     };
     if read.is_none() || !cursor.0.is_empty() {
         return Err(explain(text, data_type));
@@ -79,13 +79,14 @@ fn moment(text: &str, data_type: DataType) -> Result<Moment, Misfit> {
     Ok(moment)
 }
 
-fn date_and_clock(cursor: &mut Cursor, moment: &mut Moment) -> Option<()> {
+fn date_and_clock(cursor: &mut Cursor, moment: &mut Moment, day_first: Option<bool>) -> Option<()> {
     moment.weekday = cursor.name(&WEEKDAYS);
     if moment.weekday.is_some() {
         gap(cursor);
     }
     let compact = cursor.digits_ahead();
-    (moment.year, moment.month, moment.day) = date(cursor)?;
+    let ordered = day_first.and_then(|day_first| cursor.attempt(|cursor| year_last(cursor, day_first)));
+    (moment.year, moment.month, moment.day) = ordered.or_else(|| date(cursor))?;
     if cursor.0.is_empty() {
         return Some(());
     }
@@ -103,6 +104,23 @@ fn gap(cursor: &mut Cursor) {
     cursor.eat(".");
     cursor.one_of(&['-', '/', ',']);
     cursor.spaces();
+}
+
+/// Year, month and day, of a date such as `01/02/2024` or `1-Feb-24`.
+fn year_last(cursor: &mut Cursor, day_first: bool) -> Option<(u32, u32, u32)> {
+    let first = cursor.number(1, 2)?;
+    let mark = cursor.one_of(&['/', '-', '.'])?;
+    let (month, day) = match cursor.number(1, 2) {
+        Some(second) if day_first => (second, first),
+        Some(second) => (first, second),
+        None => (cursor.name(&MONTHS)? + 1, first),
+    };
+    cursor.one_of(&[mark])?;
+    let year = match cursor.digits_ahead() {
+        2 => cursor.number(2, 2).map(|year| year + if year < 30 { 2000 } else { 1900 })?,
+        _ => cursor.number(4, 4)?,
+    };
+    Some((year, month, day))
 }
 
 /// Year, month and day, where the year comes first or the month has a name.

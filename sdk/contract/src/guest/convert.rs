@@ -41,7 +41,7 @@ pub(super) fn buffer_in(buffer: wire::Buffer) -> Buffer {
     Buffer::new(buffer.rows as usize, columns_in(buffer.columns))
 }
 
-fn buffer_out(buffer: Buffer) -> wire::Buffer {
+pub(super) fn buffer_out(buffer: Buffer) -> wire::Buffer {
     wire::Buffer { rows: buffer.rows() as u32, columns: columns_out(buffer.into_columns()) }
 }
 
@@ -67,24 +67,16 @@ pub(super) fn outcome_out(outcome: Outcome) -> wire::Outcome {
 }
 
 pub(super) fn batch_out(batch: Batch) -> wire::Batch {
-    let Batch { output, buffer, errors, file, lines, skipped, position } = batch;
-    wire::Batch {
-        output,
-        buffer: buffer_out(buffer),
-        errors,
-        file,
-        lines: lines.values().to_vec(),
-        skipped,
-        position: position.into(),
-    }
+    let Batch { output, buffer, errors, file, lines, skipped } = batch;
+    wire::Batch { output, buffer: buffer_out(buffer), errors, file, lines: lines.values().to_vec(), skipped }
 }
 
 pub(super) fn range_in(range: wire::Range) -> Range {
-    let wire::Range { start, end, exact, first_line, context } = range;
-    Range { start, end, exact, first_line, context: context.into() }
+    let wire::Range { start, end, exact, first_line, context, columns } = range;
+    Range { start, end, exact, first_line, context: context.into(), columns: columns_in(columns) }
 }
 
 pub(super) fn range_out(range: Range) -> wire::Range {
-    let Range { start, end, exact, first_line, context } = range;
-    wire::Range { start, end, exact, first_line, context: context.into() }
+    let Range { start, end, exact, first_line, context, columns } = range;
+    wire::Range { start, end, exact, first_line, context: context.into(), columns: columns_out(columns) }
 }

@@ -13,9 +13,9 @@ use crate::wit::exports::penstock::plugin::{
 use crate::wit::penstock::plugin::{host, types as wire};
 use crate::{
     Answer, Call, ComponentInfo, Envelope, Error, Extent, File, FileInfo, Guessed, Instance, LogEntry, Plan, Plugin,
-    Reply, Request, RowError, Start, expect_reply,
+    Reply, Request, RowError, SqlReply, SqlRequest, Start, expect_reply,
 };
-use convert::{batch_out, buffer_in, columns_in, columns_out, outcome_out, range_in, range_out};
+use convert::{batch_out, buffer_in, buffer_out, columns_in, columns_out, outcome_out, range_in, range_out};
 
 /// The exports of plugin `P`.
 pub struct Guest<P>(PhantomData<P>);
@@ -91,10 +91,6 @@ impl<P: Plugin> producer::Guest for Guest<P> {
 
     fn fingerprint() -> Result<Vec<u8>, Error> {
         call!(Call::Fingerprint, Reply::Fingerprint(bytes) => bytes.into())
-    }
-
-    fn seek(position: Vec<u8>) -> Result<(), Error> {
-        call!(Call::Seek(position.into()))
     }
 
     fn guess(path: String) -> Result<Option<Guessed>, Error> {
@@ -195,5 +191,9 @@ impl<P: Plugin> connection::Guest for Guest<P> {
 
     fn exchange(envelope: Envelope, body: Vec<u8>) -> Result<(Answer, Vec<u8>), Error> {
         call!(Call::Exchange(envelope, body.into()), Reply::Answered(answer, body) => (answer, body.into()))
+    }
+
+    fn sql(request: SqlRequest, rows: wire::Buffer) -> Result<(SqlReply, wire::Buffer), Error> {
+        call!(Call::Sql(request, buffer_in(rows)), Reply::Sql(reply, rows) => (reply, buffer_out(rows)))
     }
 }

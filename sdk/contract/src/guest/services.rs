@@ -1,4 +1,4 @@
-use super::convert::{column_in, column_out, rowset_in, rowset_out};
+use super::convert::{buffer_in, buffer_out, column_in, column_out, columns_in, columns_out, rowset_in, rowset_out};
 use crate::wit::penstock::plugin::host;
 use crate::{Error, HostCall, HostReply, Services};
 
@@ -24,6 +24,19 @@ impl Services for Imports {
             }
             HostCall::Raise { event, message, data } => done(host::raise(&event, &message, &data)?),
             HostCall::Stopping => HostReply::Stopping(host::stopping()),
+            HostCall::Limits => {
+                let (memory_bytes, milliseconds) = host::limits();
+                HostReply::Limits { memory_bytes, milliseconds }
+            }
+            HostCall::ReserveMemory { held, wanted, needed } => {
+                HostReply::Granted(host::reserve_memory(held, wanted, needed))
+            }
+            HostCall::Stash(columns) => HostReply::Stashed(host::stash(&columns_out(columns))?),
+            HostCall::Fetch { handle, last } => HostReply::Fetched(columns_in(host::fetch(handle, last)?)),
+            HostCall::Unstash(handle) => {
+                host::unstash(handle);
+                HostReply::Done
+            }
             HostCall::Now => HostReply::Time(host::now()),
             HostCall::Sleep { milliseconds } => done(host::sleep(milliseconds)?),
             HostCall::FindFiles(pattern) => HostReply::Paths(host::find_files(&pattern)?),
@@ -49,6 +62,14 @@ impl Services for Imports {
             HostCall::Connection { name, protocol } => HostReply::Text(host::connection(&name, &protocol)?),
             HostCall::Exchange(connection, envelope, body) => {
                 let (answer, body) = host::exchange(&connection, &envelope, &body)?;
+                HostReply::Answered(answer, body.into())
+            }
+            HostCall::Sql(connection, request, rows) => {
+                let (reply, rows) = host::sql(&connection, &request, &buffer_out(rows))?;
+                HostReply::Sql(reply, buffer_in(rows))
+            }
+            HostCall::Http(request, body) => {
+                let (answer, body) = host::http(&request, &body)?;
                 HostReply::Answered(answer, body.into())
             }
             HostCall::RunPackage { path, parameters } => done(host::run_package(&path, &parameters)?),

@@ -6,8 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::c_data::{self, ArrowArray};
-use crate::attached::COLUMNS;
-use crate::{DataType, Error};
+use crate::{DataType, Error, attach, detach};
 
 /// JSON, so that either side can ignore fields it does not know, and the columns it mentions.
 #[repr(C)]
@@ -21,12 +20,10 @@ pub struct Frame {
 
 impl Frame {
     pub(super) fn pack(message: &impl Serialize) -> Self {
-        // Serialising to memory fails only on map keys that are not text, and messages have none.
-        let message = serde_json::to_vec(message).unwrap_or_default();
-        let columns = COLUMNS.take();
+        let (message, columns) = detach(message);
         let types: Vec<DataType> = columns.iter().map(|column| column.data_type().into()).collect();
         Self {
-            message: message.into(),
+            message: message.into_bytes().into(),
             types: serde_json::to_vec(&types).unwrap_or_default().into(),
             arrays: columns.iter().map(c_data::export).collect(),
         }
@@ -38,9 +35,7 @@ impl Frame {
             serde_json::from_slice(&self.types).map_err(|error| unreadable(error.to_string()))?;
         // SAFETY: only `pack` makes a frame, and it lists each array's own type.
         let import = |(array, data_type): (ArrowArray, DataType)| unsafe { c_data::import(array, data_type.into()) };
-        COLUMNS.set(self.arrays.into_iter().zip(types).map(import).collect::<Result<_, _>>().map_err(unreadable)?);
-        let message = serde_json::from_slice(&self.message);
-        COLUMNS.take();
-        message.map_err(|error| unreadable(error.to_string()))
+        let columns = self.arrays.into_iter().zip(types).map(import).collect::<Result<_, _>>().map_err(unreadable)?;
+        attach(&self.message, columns).map_err(|error| unreadable(error.to_string()))
     }
 }
