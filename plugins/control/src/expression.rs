@@ -17,7 +17,9 @@ impl Task for ExpressionTask {
     type Properties = Self;
 
     fn provide_component_properties() -> ComponentInfo {
-        ComponentInfo::new("expression", "Sets variables to the values of expressions")
+        ComponentInfo::new("expression", "Sets variables to the values of expressions").imports(
+            r#"{"classes": ["Microsoft.ExpressionTask"], "with": {"set": {"ssis": "Expression", "as": "expression"}}}"#,
+        )
     }
 
     fn validate(task: Self, plan: &mut Plan) -> Result<Self> {

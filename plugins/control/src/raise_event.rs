@@ -5,6 +5,7 @@ pub struct RaiseEvent {
     /// `OnInformation`, `OnWarning`, `OnError` (which fails the task), or a name of your own such as `sales/Loaded`.
     #[serde(default = "information")]
     event: String,
+    /// Its text, for handlers and logs.
     #[serde(default)]
     message: String,
     /// For an event of your own: values that its handlers see as `Event::NAME`.

@@ -25,7 +25,12 @@ impl Destination for RecordsetDestination {
     type Properties = Properties;
 
     fn provide_component_properties() -> ComponentInfo {
-        ComponentInfo::new("recordset-destination", "Puts the rows in a rowset variable")
+        ComponentInfo::new("recordset-destination", "Puts the rows in a rowset variable").imports(
+            r#"{
+                "classes": ["Microsoft.RecordsetDestination"],
+                "with": {"variable": {"ssis": "VariableName", "as": "variable"}, "columns": {"ssis_columns": "input"}}
+            }"#,
+        )
     }
 
     fn validate(Properties { variable, columns }: Properties, plan: &mut Plan) -> Result<Self> {

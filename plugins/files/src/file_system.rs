@@ -12,6 +12,7 @@ use crate::transfer::Transfer;
 
 #[properties]
 pub struct FileSystem {
+    /// What to do.
     operation: Operation,
     /// For copy, move and concatenate: a file, a folder, or a wildcard such as `in/*.csv`.
     from: Option<FilePath>,

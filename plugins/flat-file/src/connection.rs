@@ -13,23 +13,37 @@ const PROTOCOL: &str = "flat-file";
 #[properties]
 #[derive(Serialize)]
 pub struct SharedLayout {
+    /// The file, or for a source a pattern.
     pub path: Option<FilePath>,
+    /// Each column's name and type.
+    #[serde(default)]
     pub columns: Map<Shortened<ColumnDetails>>,
+    /// How a line is divided into fields.
     pub layout: Option<Layout>,
+    /// The text between fields.
     pub delimiter: Option<String>,
+    /// The character that may enclose a field, or `none`.
     pub quote: Option<String>,
+    /// Whether a line of column names comes first.
     pub header: Option<bool>,
+    /// For `fixed_width`: whether records end in line ends.
     pub line_ends: Option<bool>,
+    /// A name such as `utf-16le`, or a code page.
     pub encoding: Option<String>,
     pub compression: Option<Compression>,
+    /// The character before a number's fraction.
     pub decimal_mark: Option<String>,
+    /// The character between groups of three digits.
     pub thousands_mark: Option<String>,
+    /// Fields that stand for NULL.
     #[serde(default)]
     pub null_values: Vec<String>,
     /// For sources alone.
     pub skip_rows: Option<u32>,
     /// For sources alone.
     pub trailer_rows: Option<u32>,
+    /// For sources alone.
+    pub day_first: Option<bool>,
 }
 
 impl SharedLayout {

@@ -1,5 +1,6 @@
 //! Delimited and fixed-width text files.
 
+mod bulk;
 mod connection;
 mod destination;
 mod encoding;
@@ -8,4 +9,9 @@ mod options;
 mod read;
 mod source;
 
-penstock_sdk::export_plugin!(source::FlatFileSource, destination::FlatFileDestination, connection::FlatFileConnection);
+penstock_sdk::export_plugin!(
+    source::FlatFileSource,
+    destination::FlatFileDestination,
+    connection::FlatFileConnection,
+    bulk::BulkInsert
+);

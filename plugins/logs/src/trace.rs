@@ -48,12 +48,8 @@ impl LogProvider for TraceLog {
         let mut events = Vec::new();
         for entry in &entries {
             self.push_entry(entry, &mut events)?;
+            self.name_new_tracks(&mut events)?;
         }
-        for track in self.named_tracks + 1..=self.tracks.len() {
-            let name = format_args!(r#""name":"thread_name","args":{{"name":"track {track}"}}"#);
-            write!(events, ",\n{{\"ph\":\"M\",\"pid\":1,\"tid\":{track},{name}}}")?;
-        }
-        self.named_tracks = self.tracks.len();
         self.file.write(events)
     }
 
@@ -63,6 +59,15 @@ impl LogProvider for TraceLog {
 }
 
 impl TraceLog {
+    fn name_new_tracks(&mut self, out: &mut Vec<u8>) -> Result<()> {
+        for track in self.named_tracks + 1..=self.tracks.len() {
+            let name = format_args!(r#""name":"thread_name","args":{{"name":"track {track}"}}"#);
+            write!(out, ",\n{{\"ph\":\"M\",\"pid\":1,\"tid\":{track},{name}}}")?;
+        }
+        self.named_tracks = self.tracks.len();
+        Ok(())
+    }
+
     fn push_entry(&mut self, entry: &LogEntry, out: &mut Vec<u8>) -> Result<()> {
         if entry.event == STARTED
             && let Some(track) = self.tracks.begin(entry.span, entry.parent_span)

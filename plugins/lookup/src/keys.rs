@@ -41,6 +41,14 @@ impl<'a> Keys<'a> {
         Ok(Self { values, usable })
     }
 
+    /// Bytes that are equal just when keys are.
+    pub fn bytes(&self, row: usize) -> Vec<u8> {
+        match &self.values {
+            KeyValues::Words(words) => words[row].to_le_bytes().into(),
+            KeyValues::Bytes(column) => column.binaries().get(row).into(),
+        }
+    }
+
     #[inline]
     pub fn is_usable(&self, row: usize) -> bool {
         self.usable.as_ref().is_none_or(|usable| usable.get(row))

@@ -107,15 +107,20 @@ fn stored(column: &Column) -> Form<'_> {
     }
 }
 
-fn rescaled(column: &Column, multiply: i128, divide: i128, to: DataType) -> (Form<'static>, Option<Bitmap>) {
-    let mut values: Vec<i128> = match stored(column) {
+/// The stored values of numbers, moments or times.
+pub fn integers(column: &Column) -> Vec<i128> {
+    match stored(column) {
         Form::Words(words) if column.data_type() == DataType::UInt64 => {
             words.iter().map(|word| (*word).into()).collect()
         }
         Form::Words(words) => words.iter().map(|word| (*word as i64).into()).collect(),
         Form::Wide(values) => values.into_owned(),
-        Form::Bytes(_) => unreachable!("only numbers and moments are rescaled"),
-    };
+        Form::Bytes(_) => unreachable!("text is not stored as integers"),
+    }
+}
+
+fn rescaled(column: &Column, multiply: i128, divide: i128, to: DataType) -> (Form<'static>, Option<Bitmap>) {
+    let mut values = integers(column);
     let range = to.stored_range().expect("numbers and moments are stored as integers");
     let possible = Bitmap::from_fn(values.len(), |row| {
         let value = values[row];
@@ -132,7 +137,7 @@ fn rescaled(column: &Column, multiply: i128, divide: i128, to: DataType) -> (For
 }
 
 /// Every NaN is one key, and so are the two zeros.
-fn float_word(value: Value<'_>) -> u64 {
+pub fn float_word(value: Value<'_>) -> u64 {
     let float = match value {
         Value::Float32(float) => float.into(),
         Value::Float64(float) => float,
@@ -142,7 +147,7 @@ fn float_word(value: Value<'_>) -> u64 {
     if float.is_nan() { f64::NAN.to_bits() } else { (float + 0.0).to_bits() }
 }
 
-fn folded(column: &Column, Folding { ignore_case, trim }: Folding) -> Column {
+pub fn folded(column: &Column, Folding { ignore_case, trim }: Folding) -> Column {
     let texts = column.texts();
     let mut keys = TextBuilder::with_capacity(column.len(), texts.text.len());
     let mut upper = String::new();

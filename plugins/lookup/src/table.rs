@@ -11,7 +11,7 @@ use crate::keys::{KeyValues, Keys};
 /// Leaves a slot at least two bits for its part of the hash.
 pub const MAX_ROWS: usize = 1 << 29;
 
-/// Which row to use when the reference has a key more than once.
+/// Which row to use when several reference rows match.
 #[properties]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum OnDuplicate {
@@ -56,6 +56,16 @@ impl Table {
         Ok(Self::Hashed { seed, slots: Column::from_vec(DataType::UInt32, slots), keys })
     }
 
+    pub fn of_first_rows(keys: &Keys<'_>) -> Self {
+        Self::build(keys, OnDuplicate::First).expect("only `fail` refuses a duplicate")
+    }
+
+    /// The first row of each key that can match, in order.
+    pub fn distinct(keys: &Keys<'_>) -> Vec<u32> {
+        let firsts = Self::of_first_rows(keys).find(keys);
+        (0..).zip(firsts).filter(|(row, first)| row == first).map(|(row, _)| row).collect()
+    }
+
     /// The reference row of each key, or [`NO_ROW`].
     pub fn find(&self, wanted: &Keys<'_>) -> Vec<u32> {
         let mut found: Vec<u32> = match (self, &wanted.values) {
@@ -80,11 +90,11 @@ impl Table {
         found
     }
 
-    pub fn into_columns(self) -> Vec<Column> {
+    pub fn to_columns(&self) -> Vec<Column> {
         let word = |word| Column::from_vec(DataType::UInt64, vec![word]);
         match self {
-            Self::Dense { least, rows } => vec![word(least), rows],
-            Self::Hashed { seed, slots, keys } => vec![word(seed), slots, keys],
+            Self::Dense { least, rows } => vec![word(*least), rows.clone()],
+            Self::Hashed { seed, slots, keys } => vec![word(*seed), slots.clone(), keys.clone()],
         }
     }
 

@@ -44,7 +44,7 @@ fn find(
     let (ours, theirs): (Vec<_>, Vec<_>) = rules.unzip();
     let (ours, theirs): (Vec<_>, Vec<_>) = (input.iter().zip(ours).collect(), reference.iter().zip(theirs).collect());
     let table = Table::build(&Keys::new(&theirs, match_nulls).unwrap(), on_duplicate)?;
-    Ok(Table::from_columns(&table.into_columns()).find(&Keys::new(&ours, match_nulls).unwrap()))
+    Ok(Table::from_columns(&table.to_columns()).find(&Keys::new(&ours, match_nulls).unwrap()))
 }
 
 fn model(

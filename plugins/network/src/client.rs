@@ -1,4 +1,4 @@
-//! One HTTP request at a time, for the `http` and `s3` connections.
+//! One HTTP request at a time, for the connections that speak it.
 
 use std::io::Write;
 use std::time::Duration;
@@ -36,6 +36,13 @@ pub enum Body<'a> {
 
 impl Body<'_> {
     pub const NONE: Self = Self::Bytes(&[]);
+
+    pub fn length(self) -> u64 {
+        match self {
+            Self::Bytes(bytes) => bytes.len() as u64,
+            Self::File(part) => part.length,
+        }
+    }
 }
 
 /// Follows no redirects, and shows no query in an error.
@@ -88,10 +95,7 @@ impl Client {
         /// A server that refuses a larger body should say so first, and not hang up in the middle of it.
         const LARGEST_UNASKED: u64 = 1 << 20;
         let (agent, server) = (self.agent()?, Server::of_url(url, self.timeout));
-        let length = match body {
-            Body::Bytes(bytes) => bytes.len() as u64,
-            Body::File(part) => part.length,
-        };
+        let length = body.length();
         if length > LARGEST_UNASKED {
             headers.insert(EXPECT, HeaderValue::from_static("100-continue"));
         }

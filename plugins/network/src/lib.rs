@@ -1,5 +1,6 @@
-//! Penstock's HTTP, FTP, S3 and SMTP connections.
+//! Penstock's HTTP, FTP, S3, Azure and SMTP connections.
 
+mod azure;
 mod client;
 mod ftp;
 mod http;
@@ -9,4 +10,4 @@ mod smtp;
 mod tls;
 mod transfer;
 
-penstock_sdk::export_plugin!(http::Http, smtp::Smtp, ftp::Ftp, s3::S3);
+penstock_sdk::export_plugin!(http::Http, smtp::Smtp, ftp::Ftp, s3::S3, azure::AzureBlob);

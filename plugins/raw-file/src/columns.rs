@@ -1,4 +1,4 @@
-//! Finding a source's columns in a file.
+//! Which columns are read from a file, or written to one.
 
 use arrow_array::new_empty_array;
 use arrow_schema::{DataType as ArrowType, Field as ArrowField, Schema};
@@ -6,7 +6,7 @@ use penstock_sdk::columns::arrow_60::{column_from_arrow, field_from_arrow};
 use penstock_sdk::columns::nearest;
 use penstock_sdk::prelude::*;
 
-use crate::ipc::Selection;
+use crate::format::Selection;
 
 /// All of a file's columns.
 pub fn natural_fields(schema: &Schema) -> Result<Vec<Field>> {
@@ -61,6 +61,30 @@ pub fn select(schema: &Schema, wanted: &Field) -> Result<Selection> {
 fn unreadable(field: &ArrowField, reason: &str) -> Error {
     Error::new("column.type", format!("cannot read the file's column `{}`: {reason}", field.name()))
         .column(field.name())
+}
+
+/// A destination's `columns`, under the names that they are written with. Mistakes are reported to the plan.
+pub fn written(listed: Option<&ColumnList>, plan: &mut Plan) -> (Vec<Field>, Vec<InputColumn>) {
+    let names: Vec<(String, String)> = match listed {
+        Some(columns) => columns.iter().map(|(name, existing)| (name.into(), existing.into())).collect(),
+        None => plan.fields().iter().map(|field| (field.name.clone(), field.name.clone())).collect(),
+    };
+    if names.is_empty() {
+        let error = Error::new("property.invalid", "there are no columns to write").property(["columns"]);
+        plan.report(error.help("name some, or leave `columns` out"));
+    }
+    let (mut fields, mut columns) = (Vec::<Field>::new(), Vec::new());
+    for (name, existing) in names {
+        if fields.iter().any(|field| field.name == name) {
+            plan.report(Error::new("column.clash", format!("`{name}` is listed twice")).property(["columns"]));
+        }
+        let column: Result<InputColumn> = plan.reads(&existing).map_err(|error| error.property(["columns", &name]));
+        if let Some(column) = plan.check(column) {
+            fields.push(Field::new(name, column.data_type()));
+            columns.push(column);
+        }
+    }
+    (fields, columns)
 }
 
 /// As in `id: int64, name: string`.

@@ -10,8 +10,9 @@ use penstock_sdk::columns::arrow_60::{column_to_arrow, field_to_arrow};
 use penstock_sdk::prelude::*;
 use penstock_sdk::{IfExists, OutputFile};
 
-use crate::columns::{listed, natural_fields};
-use crate::ipc::{Reader, Selection, VERSION, VERSION_KEY, changed};
+use crate::columns::{listed, natural_fields, written};
+use crate::format::{Format, Selection, changed};
+use crate::ipc::{Reader, VERSION, VERSION_KEY};
 
 #[properties]
 pub struct Properties {
@@ -64,30 +65,13 @@ impl Destination for RawFileDestination {
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {
         let invalid = |property: &str, message: &str| Error::new("property.invalid", message).property([property]);
-        let names: Vec<(String, String)> = match &properties.columns {
-            Some(columns) => columns.iter().map(|(name, existing)| (name.into(), existing.into())).collect(),
-            None => plan.fields().iter().map(|field| (field.name.clone(), field.name.clone())).collect(),
-        };
-        if names.is_empty() {
-            plan.report(invalid("columns", "there are no columns to write").help("name some, or leave `columns` out"));
-        }
         if cfg!(target_family = "wasm") && properties.compression == Compression::Zstd {
             plan.report(invalid("compression", "the WebAssembly build does not write zstd").help("use lz4"));
         }
         if &*properties.path == "-" && properties.if_exists == IfExists::Append {
             plan.report(invalid("if_exists", "standard output cannot be appended to"));
         }
-        let (mut fields, mut columns) = (Vec::<Field>::new(), Vec::new());
-        for (name, existing) in names {
-            if fields.iter().any(|field| field.name == name) {
-                plan.report(Error::new("column.clash", format!("`{name}` is listed twice")).property(["columns"]));
-            }
-            let column: Result<InputColumn> = plan.reads(&existing).map_err(|error| error.property(["columns", &name]));
-            if let Some(column) = plan.check(column) {
-                fields.push(Field::new(name, column.data_type()));
-                columns.push(column);
-            }
-        }
+        let (fields, columns) = written(properties.columns.as_ref(), plan);
         let (max_rows, max_bytes) = (plan.max_rows(), plan.max_bytes());
         Ok(Self { properties, fields, columns, max_rows, max_bytes, old_size: None, writing: None })
     }

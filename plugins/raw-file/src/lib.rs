@@ -1,8 +1,15 @@
-//! The raw file source and destination. A raw file is an Arrow IPC file.
+//! Sources and destinations for the files that hold typed columns: raw files, which are Arrow IPC, and Parquet.
 
 mod columns;
 mod destination;
+mod format;
 mod ipc;
+mod parquet;
 mod source;
 
-penstock_sdk::export_plugin!(source::RawFileSource, destination::RawFileDestination);
+penstock_sdk::export_plugin!(
+    source::FileSource<ipc::Reader>,
+    destination::RawFileDestination,
+    source::FileSource<parquet::Reader>,
+    parquet::ParquetDestination,
+);

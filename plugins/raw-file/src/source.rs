@@ -1,4 +1,4 @@
-//! `raw-file-source`. The first instance cuts record batches into ranges of rows, and workers read them.
+//! `raw-file-source` and `parquet-source`. The first instance cuts batches into ranges of rows, and workers read them.
 
 use std::collections::VecDeque;
 
@@ -7,18 +7,18 @@ use penstock_sdk::serde_json::{Map as JsonMap, json};
 use penstock_sdk::{Extent, Guess, Range};
 
 use crate::columns::{listed, natural_field, natural_fields, select};
-use crate::ipc::{Format, Reader, Selection, changed};
+use crate::format::{Format, Part, Selection, changed};
 
 #[properties]
 pub struct Properties {
-    /// The file, or a pattern such as `stage/*.arrow` for several, which are read in name order.
+    /// The file, or a pattern such as `stage/*` for several, which are read in name order.
     path: FilePath,
     /// The columns to read and their types. Without it they are all of the file's, so the nodes that
     /// follow are checked only once the file exists.
     columns: Option<Map<TypeName>>,
 }
 
-pub struct RawFileSource {
+pub struct FileSource<F> {
     pattern: String,
     fields: Vec<Field>,
     is_declared: bool,
@@ -28,33 +28,34 @@ pub struct RawFileSource {
     max_bytes: usize,
     paths: VecDeque<String>,
     /// The file being cut, or a worker's last.
-    file: Option<OpenFile>,
+    file: Option<OpenFile<F>>,
     /// The next batch to cut, the next row in it, and the file's rows before it.
     cursor: (usize, u64, u64),
 }
 
-struct OpenFile {
+struct OpenFile<F> {
     path: String,
     size: u64,
-    reader: Reader,
+    reader: F,
     /// For each field, where it is and whether it is declared with another type than the file's.
     columns: Vec<(Selection, bool)>,
 }
 
-impl Source for RawFileSource {
+impl<F: Format> Source for FileSource<F> {
     type Properties = Properties;
 
     fn provide_component_properties() -> ComponentInfo {
-        ComponentInfo::new("raw-file-source", "Reads Arrow IPC files").guesses()
+        F::source().guesses()
     }
 
     fn validate(Properties { path, columns }: Properties, plan: &mut Plan) -> Result<Self> {
         plan.splittable();
+        plan.resumable();
         let host = plan.host().clone();
         let first_file = || {
             let path = find_paths(&host, &path)?.swap_remove(0);
             let reader =
-                host.open_file(&path).and_then(Reader::open).map_err(|error| error.file(&path).property(["path"]))?;
+                host.open_file(&path).and_then(F::from_file).map_err(|error| error.file(&path).property(["path"]))?;
             Ok::<_, Error>((path, reader))
         };
         let fields: Vec<Field> = match &columns {
@@ -96,6 +97,10 @@ impl Source for RawFileSource {
         Ok(())
     }
 
+    fn fingerprint(&mut self) -> Result<Bytes> {
+        self.host.fingerprint_files(&self.paths)
+    }
+
     fn prime_output(&mut self, output: &mut Output) -> Result<Progress> {
         match self.file.take() {
             Some(mut file) if self.cursor.0 < file.reader.batch_count() => {
@@ -124,10 +129,10 @@ impl Source for RawFileSource {
 
     fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
         let input = host.open_file(path)?;
-        if input.size().is_none() || Format::of(&input)?.is_none() {
+        if input.size().is_none() || !F::recognises(&input)? {
             return Ok(None);
         }
-        let reader = Reader::open(input).map_err(|error| error.file(path))?;
+        let reader = F::from_file(input).map_err(|error| error.file(path))?;
         let (mut columns, mut notes) = (JsonMap::new(), Vec::new());
         for field in reader.schema().fields() {
             match natural_field(field) {
@@ -139,10 +144,10 @@ impl Source for RawFileSource {
     }
 }
 
-impl RawFileSource {
-    fn open(&self, path: &str) -> Result<OpenFile> {
+impl<F: Format> FileSource<F> {
+    fn open(&self, path: &str) -> Result<OpenFile<F>> {
         let input = self.host.open_file(path)?;
-        let (size, reader) = (input.size().unwrap_or(0), Reader::open(input)?);
+        let (size, reader) = (input.size().unwrap_or(0), F::from_file(input)?);
         let schema = reader.schema();
         let columns = if self.is_declared {
             let column = |field: &Field| {
@@ -169,24 +174,20 @@ impl RawFileSource {
     }
 
     /// A column that nothing reads is still checked if the package converts it, as that can reject rows.
-    fn needs(&self, file: &OpenFile, column: usize, output: &Output) -> bool {
+    fn needs(&self, file: &OpenFile<F>, column: usize, output: &Output) -> bool {
         output.wants(self.output, column) || file.columns[column].1
     }
 
-    fn piece_rows(&self, file: &mut OpenFile, batch: usize, output: &Output) -> Result<u64> {
+    fn needed(&self, file: &OpenFile<F>, output: &Output) -> Vec<Selection> {
         let needed = (0..self.fields.len()).filter(|column| self.needs(file, *column, output));
-        let needed: Vec<_> = needed.map(|column| file.columns[column].0).collect();
-        file.reader.piece_rows(batch, &needed, self.max_rows, self.max_bytes)
+        needed.map(|column| file.columns[column].0).collect()
     }
 
-    fn cut(&mut self, file: &mut OpenFile, output: &mut Output) -> Result<()> {
+    fn cut(&mut self, file: &mut OpenFile<F>, output: &mut Output) -> Result<()> {
         let (batch, start, before) = self.cursor;
-        let rows = file.reader.rows_in(batch)?;
-        let end = if file.reader.is_compressed(batch)? {
-            rows
-        } else {
-            rows.min(start + self.piece_rows(file, batch, output)?)
-        };
+        let (rows, needed) = (file.reader.rows_in(batch)?, self.needed(file, output));
+        let piece_rows = file.reader.piece_rows(batch, &needed, self.max_rows, self.max_bytes)?;
+        let end = rows.min(start.saturating_add(piece_rows.saturating_mul(file.reader.pieces_together(batch)?)));
         if start < end {
             let mut range = Range::new(start, end, json!([batch, file.size, file.path]).to_string());
             range.first_line = Some(before + start + 1);
@@ -196,29 +197,28 @@ impl RawFileSource {
         Ok(())
     }
 
-    fn read(&self, file: &mut OpenFile, batch: usize, range: &Range, output: &mut Output) -> Result<()> {
-        let step = self.piece_rows(file, batch, output)?;
-        for start in (range.start..range.end).step_by(step as usize) {
-            let end = range.end.min(start + step);
-            let (len, mut columns, mut errors) = ((end - start) as usize, Vec::new(), Vec::new());
-            for (index, field) in self.fields.iter().enumerate() {
-                if !self.needs(file, index, output) {
-                    columns.push(Column::pruned(field.data_type, len));
-                    continue;
-                }
-                let (column, bad) = file.reader.read(batch, start..end, file.columns[index].0)?;
+    fn read(&self, file: &mut OpenFile<F>, batch: usize, range: &Range, output: &mut Output) -> Result<()> {
+        let needed = self.needed(file, output);
+        let is_needed: Vec<_> = (0..self.fields.len()).map(|column| self.needs(file, column, output)).collect();
+        let piece_rows = file.reader.piece_rows(batch, &needed, self.max_rows, self.max_bytes)?;
+        let part = Part { batch, rows: range.start..range.end, columns: &needed, piece_rows };
+        file.reader.read_part(&part, |piece, read| {
+            let (len, mut read) = ((piece.end - piece.start) as usize, read.into_iter());
+            let (mut columns, mut errors) = (Vec::new(), Vec::new());
+            for (field, is_needed) in self.fields.iter().zip(&is_needed) {
+                let converted = is_needed.then(|| read.next()).flatten();
+                let (column, bad) = converted.unwrap_or_else(|| (Column::pruned(field.data_type, len), Vec::new()));
                 columns.push(column);
                 errors.extend(bad.into_iter().map(|bad| (field, bad)));
             }
-            let lines = (start - range.start..end - range.start).collect();
+            let lines = (piece.start - range.start..piece.end - range.start).collect();
             let mut rows = Batch::from(Buffer::new(len, columns)).file(&file.path).lines(lines);
             for (field, bad) in errors {
                 let error = Error::from(bad.misfit).column(&field.name).value(&bad.text);
                 rows.reject(bad.row as usize, error, Some(bad.text));
             }
             output.send(self.output, rows);
-        }
-        Ok(())
+        })
     }
 }
 

@@ -12,6 +12,11 @@ pub struct Properties {
     decimal_mark: Option<char>,
     /// The thousands mark of numbers in text. By default there is none.
     thousands_mark: Option<char>,
+    /// Reads dates such as `01/02/2024` too: with the day first if true, and the month if false.
+    day_first: Option<bool>,
+    /// Empty text is an error in types other than string. Otherwise it is NULL.
+    #[serde(default)]
+    refuse_empty: bool,
 }
 
 #[properties]
@@ -62,6 +67,8 @@ impl Transform for DataConversion {
         plan.stateless();
         let marks = TextFormat::default().with_marks(properties.decimal_mark, properties.thousands_mark);
         let marks = marks.map_err(|reason| Error::new("property.invalid", reason).property(["decimal_mark"]))?;
+        let marks = marks.with_day_first(properties.day_first);
+        let marks = if properties.refuse_empty { marks } else { marks.with_blank_as_null() };
         let conversion = |(name, Shortened(target)): (String, Shortened<Target>)| {
             let conversion = Conversion::new(name, &target, &marks, plan);
             plan.check(conversion)
@@ -136,7 +143,7 @@ impl Method {
         };
         // Dates kept as numbers, such as 20240229, and flags kept as 0 and 1, are spellings too.
         if old.is_string() || (old.is_integer() && (new == DataType::Bool || is_moment(new))) {
-            let read = spelled(new)?.with_blank_as_null();
+            let read = spelled(new)?;
             read.check_reads(new)?;
             return Ok(Self::ByText { print: plain, read: read.into() });
         }

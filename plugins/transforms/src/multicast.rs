@@ -16,6 +16,7 @@ impl Transform for Multicast {
 
     fn provide_component_properties() -> ComponentInfo {
         ComponentInfo::new("multicast", "Sends every row to every output")
+            .imports(r#"{"classes": ["Microsoft.Multicast"]}"#)
     }
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {

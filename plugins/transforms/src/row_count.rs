@@ -21,7 +21,9 @@ impl Transform for RowCount {
     type Properties = Properties;
 
     fn provide_component_properties() -> ComponentInfo {
-        ComponentInfo::new("row-count", "Counts the rows that pass into a variable")
+        ComponentInfo::new("row-count", "Counts the rows that pass into a variable").imports(
+            r#"{"classes": ["Microsoft.RowCount"], "with": {"variable": {"ssis": "VariableName", "as": "variable"}}}"#,
+        )
     }
 
     fn validate(Properties { variable }: Properties, plan: &mut Plan) -> Result<Self> {

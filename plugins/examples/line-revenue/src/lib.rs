@@ -76,3 +76,37 @@ impl Transform for LineRevenue {
 }
 
 export_plugin!(LineRevenue);
+
+#[cfg(test)]
+mod tests {
+    use penstock_testing::{Harness, harness};
+
+    use super::*;
+
+    fn line_revenue() -> Harness {
+        harness!(LineRevenue, {"price": "price", "discount": "off", "shipped": "day"})
+    }
+
+    #[test]
+    fn revenue_is_exact_and_null_gives_null() {
+        line_revenue()
+            .input(
+                "price: decimal(9,2) | off: decimal(3,2) | day: date
+                 10.55               | 0.15              | 1998-12-31
+                 NULL                | 0.15              | 2024-02-29
+                 10.55               | NULL              | NULL",
+            )
+            .run()
+            .assert_rows(
+                "revenue: decimal(38,4) | ship_year
+                 8.9675                 | 1998
+                 NULL                   | 2024
+                 NULL                   | NULL",
+            );
+    }
+
+    #[test]
+    fn a_float_is_no_price() {
+        line_revenue().input("price: float64 | off: decimal(3,2) | day: date").fails_with("column.type");
+    }
+}

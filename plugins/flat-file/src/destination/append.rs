@@ -39,10 +39,15 @@ pub fn inspect(host: &Host, settings: &Settings, header: Option<&[u8]>) -> Resul
             .help(format!("set `encoding: {}`", theirs.to_lowercase())));
     }
     let bom = stream.offset == 0 && stream.text().is_empty();
-    read_top(&mut stream, 0, MAX_RECORD_BYTES)?;
+    let above_header = if settings.repeat_header { 0 } else { settings.preamble.matches('\n').count() };
+    let has_text = !stream.text().is_empty();
+    read_top(&mut stream, above_header, MAX_RECORD_BYTES)?;
     let theirs = first_record(stream.text(), stream.is_complete(), settings);
     let no_text = stream.is_complete() && is_blank(stream.text(), &settings.delimiter);
-    if let Some(ours) = header.filter(|_| !no_text).map(|line| first_record(line, true, settings)) {
+    let is_new = no_text && !(has_text && above_header > 0);
+    if let Some(ours) =
+        header.filter(|_| !no_text && !settings.repeat_header).map(|line| first_record(line, true, settings))
+    {
         check_names(&theirs, &ours)?;
     }
     let ending = last_bytes(host, settings, &input)?;
@@ -55,7 +60,7 @@ pub fn inspect(host: &Host, settings: &Settings, header: Option<&[u8]>) -> Resul
         .help("remove that byte, or write a new file"));
     }
     let open_line = !stream.text().is_empty() && !ends_in(b'\n')? && !ends_in(b'\r')?;
-    Ok(Lacks { bom, line_end: open_line, header: no_text })
+    Ok(Lacks { bom, line_end: open_line, header: is_new || settings.repeat_header })
 }
 
 /// The fields of the first record that is not blank. In other layouts than delimited, the line is one field.

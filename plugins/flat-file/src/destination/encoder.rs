@@ -21,7 +21,7 @@ pub fn encode_rows(settings: &Settings, rows: &mut Rows, writer: &mut LineWriter
     for (index, (values, column)) in buffer.iter().zip(&settings.columns).enumerate() {
         let formatter = ColumnFormatter::new(values, &column.format);
         let spaced = values.data_type() == DataType::Timestamp && settings.delimiter.starts_with(' ');
-        columns.push(match formatter.longest().filter(|_| plain && !spaced) {
+        columns.push(match formatter.longest().filter(|_| plain && !spaced && !column.always_quote) {
             Some(longest) => Cells::Plain(values, formatter, longest),
             None => {
                 let fields = Preparer::run(settings, index, values, &settings.null_values, &mut errors);
@@ -69,7 +69,6 @@ fn numbers_are_plain(settings: &Settings) -> bool {
     let spellable =
         |marker: &String| !marker.is_empty() && marker.bytes().all(|byte| occurs(byte) || byte.is_ascii_whitespace());
     settings.layout == Layout::Delimited
-        && !settings.always_quote
         && !settings.delimiter.bytes().take(1).chain(settings.quote).any(occurs)
         && !settings.null_values.iter().any(spellable)
 }

@@ -44,7 +44,9 @@ impl<'a> Preparer<'a> {
             preparer.escape_formulas();
         }
         preparer.check_encoding();
-        if settings.layout == Layout::Delimited {
+        if settings.layout == Layout::Delimited && settings.verbatim {
+            preparer.verbatim()
+        } else if settings.layout == Layout::Delimited {
             preparer.delimited(index, is_text, null_values)
         } else {
             preparer.fixed(is_text, null_values)
@@ -68,8 +70,18 @@ impl<'a> Preparer<'a> {
         });
     }
 
+    fn verbatim(mut self) -> Fields {
+        let (rows, is_quoted) = (self.texts.len(), self.column.always_quote && self.settings.quote.is_some());
+        if let Some(nulls) = self.texts.validity().filter(|_| is_quoted).map(Bitmap::inverted) {
+            self.rewrite(&nulls, |_, _| ());
+            self.texts = self.texts.with_validity(None);
+        }
+        let quoted = Bitmap::filled(rows, is_quoted);
+        Fields { texts: self.texts, quoted, padding: Vec::new(), blends_with_padding: false }
+    }
+
     fn delimited(mut self, index: usize, is_text: bool, null_values: &[String]) -> Fields {
-        let Settings { delimiter, quote, always_quote, columns, header, bom, .. } = self.settings;
+        let Settings { delimiter, quote, columns, header, bom, .. } = self.settings;
         // Quotes tell text from a marker, but not a value of another type, nor from the empty marker.
         let markers = self.markers(null_values, !is_text);
         let hopeless =
@@ -78,7 +90,7 @@ impl<'a> Preparer<'a> {
 
         let found = scan::special_rows(&self.texts, delimiter.as_bytes(), *quote);
         let mut quoted = found.rows.or(&scan::empty_rows(&self.texts)).or(&markers.and_not(&hopeless));
-        if *always_quote {
+        if self.column.always_quote && quote.is_some() {
             quoted = self.rows_where(|_| true);
         }
         if columns.len() == 1 {
@@ -107,10 +119,12 @@ impl<'a> Preparer<'a> {
     }
 
     fn fixed(mut self, is_text: bool, null_values: &[String]) -> Fields {
-        self.refuse(&scan::special_rows(&self.texts, b"", None).rows, |_| {
-            Error::new("file.quote", "the value holds a line end, and this layout has no quotes")
-                .help("replace the line end first, or write a delimited file")
-        });
+        if !self.settings.verbatim {
+            self.refuse(&scan::special_rows(&self.texts, b"", None).rows, |_| {
+                Error::new("file.quote", "the value holds a line end, and this layout has no quotes")
+                    .help("replace the line end first, or write a delimited file")
+            });
+        }
         let (rows, width) = (self.texts.len(), self.column.width.unwrap_or(usize::MAX));
         let too_wide = self.rows_where(|text| text.len() > width && text.chars().count() > width);
         let message =

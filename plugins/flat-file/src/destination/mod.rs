@@ -63,6 +63,7 @@ impl Destination for FlatFileDestination {
         for (wanted, text) in [
             (lacks.bom && settings.bom, "\u{feff}".as_bytes()),
             (lacks.line_end, settings.line_ending.as_bytes()),
+            (lacks.header, settings.preamble.as_bytes()),
             (lacks.header, header.unwrap_or_default()),
         ] {
             opening.extend(if wanted { text } else { b"" });
@@ -96,13 +97,13 @@ impl FlatFileDestination {
     fn finish(&mut self, host: &Host) -> Result<()> {
         let Some(sink) = self.sink.take() else { return Ok(()) };
         let file = if self.settings.path == "-" { "standard output" } else { &self.settings.path };
-        if self.blank_rows > 0 {
+        if self.blank_rows > 0 && !self.settings.verbatim {
             let rows = counted(self.blank_rows as usize, "blank row");
             host.warn(format!(
                 "{file} has {rows}, which a reader skips; set `null_values` here, or `keep_blank_rows: true` there"
             ));
         }
-        if let Some(index) = self.blending_column {
+        if let Some(index) = self.blending_column.filter(|_| !self.settings.verbatim) {
             let name = &self.settings.columns[index].name;
             host.warn(format!(
                 "in {file}, `{name}` has text that is empty or ends in spaces; a reader takes those for padding"

@@ -33,8 +33,17 @@ pub struct Properties {
     /// Put every name and value in quotes. NULL stays bare.
     #[serde(default)]
     always_quote: bool,
+    /// Write each value as it is, and NULL as the empty string, even where the file then does not read back.
+    #[serde(default)]
+    verbatim: bool,
+    /// Text to put above the header, with its own line ends.
+    #[serde(default)]
+    preamble: String,
     /// Whether a line of column names comes before the rows. True by default.
     header: Option<bool>,
+    /// When appending, write the preamble and the header again, whatever the file has.
+    #[serde(default)]
+    repeat_header: bool,
     /// `lf` (the default), `crlf` or `cr`.
     line_ending: Option<LineEnding>,
     /// For `fixed_width`: false when records follow each other without line ends.
@@ -86,6 +95,8 @@ struct ColumnDetails {
     format: Option<String>,
     /// For `fixed_width` and `ragged_right`: how many characters the column takes.
     width: Option<u32>,
+    /// In place of the destination's own, for this column.
+    always_quote: Option<bool>,
 }
 
 #[properties]
@@ -103,7 +114,9 @@ pub struct Settings {
     /// Empty unless the layout is delimited.
     pub delimiter: String,
     pub quote: Option<u8>,
-    pub always_quote: bool,
+    pub verbatim: bool,
+    pub preamble: String,
+    pub repeat_header: bool,
     /// With neither a header nor `delimiter` to go by, the source takes a space after each comma for padding.
     pub quote_leading_spaces: bool,
     pub header: bool,
@@ -131,6 +144,7 @@ pub struct FileColumn {
     pub width: Option<usize>,
     /// Whether a short value is filled up to the width.
     pub padded: bool,
+    pub always_quote: bool,
 }
 
 impl Properties {
@@ -142,10 +156,16 @@ impl Properties {
             let column = |(name, Shortened(column)): (String, Shortened<crate::source::ColumnDetails>)| {
                 (
                     name,
-                    ColumnProperty::Detailed(ColumnDetails { from: None, format: column.format, width: column.width }),
+                    ColumnProperty::Detailed(ColumnDetails {
+                        format: column.format,
+                        width: column.width,
+                        ..ColumnDetails::default()
+                    }),
                 )
             };
-            self.columns.get_or_insert_with(|| Columns::Map(shared.columns.into_iter().map(column).collect()));
+            if !shared.columns.is_empty() {
+                self.columns.get_or_insert_with(|| Columns::Map(shared.columns.into_iter().map(column).collect()));
+            }
         }
         let path = self.path.as_deref().ok_or_else(|| missing("path"))?.to_owned();
         let delimited = self.layout == Layout::Delimited;
@@ -165,7 +185,9 @@ impl Properties {
             layout: self.layout,
             delimiter,
             quote,
-            always_quote: self.always_quote,
+            verbatim: self.verbatim,
+            preamble: self.preamble,
+            repeat_header: self.repeat_header,
             quote_leading_spaces: quote.is_some() && self.header == Some(false) && self.delimiter.is_none(),
             header: self.header.unwrap_or(true),
             line_ending: match self.line_ending {
@@ -200,6 +222,7 @@ impl Properties {
             (fixed && self.quote.is_some(), "quote", DELIMITED),
             (fixed && self.always_quote, "always_quote", DELIMITED),
             (!fixed && self.always_quote && quote.is_none(), "always_quote", "has no quote to use"),
+            (self.verbatim && !self.null_values.is_empty(), "null_values", "have no effect with `verbatim`"),
             (fixed && self.columns.is_none(), "layout", "needs `columns`, with a `width` for each"),
             (
                 self.layout != Layout::FixedWidth && self.line_ends.is_some(),
@@ -231,6 +254,7 @@ impl Properties {
             ("delimiter", self.delimiter.as_ref()),
             ("decimal_mark", self.decimal_mark.as_ref()),
             ("thousands_mark", self.thousands_mark.as_ref()),
+            ("preamble", Some(&self.preamble)),
             ("null_values", self.null_values.first()),
         ];
         let lacking = texts.into_iter().filter_map(move |(name, text)| {
@@ -299,7 +323,9 @@ impl Properties {
                     .help(format!("write `columns` as a map, with `{name}: {{width: 10}}`")));
             }
         };
-        Ok(FileColumn { name: name.into(), from, input, format, width, padded: width.is_some() && !open_ended })
+        let (padded, always_quote) =
+            (width.is_some() && !open_ended, details.always_quote.unwrap_or(self.always_quote));
+        Ok(FileColumn { name: name.into(), from, input, format, width, padded, always_quote })
     }
 }
 

@@ -19,6 +19,7 @@ const RARE_DELIMITERS: [&str; 5] = [":", "~", "^", "\x1f", "\x01"];
 pub const SEARCHED_LINES: usize = 100;
 
 /// What the package says of a file's top.
+#[derive(Clone)]
 pub struct Expected {
     pub names: Vec<String>,
     /// Each column's width in characters; empty for a delimited file.
@@ -75,20 +76,27 @@ pub fn read_top(stream: &mut TextStream, skip_rows: usize, max_record_bytes: usi
 
 /// Consumes everything above the first row. `None` if a header is expected and the file has no text.
 pub fn find(stream: &mut TextStream, expected: &Expected) -> Result<Option<Header>> {
-    let (skipped, hint) = read_top(stream, expected.skip_rows.unwrap_or(0), expected.max_record_bytes)?;
-    let hint = hint.filter(|hint| hint.bytes().next() != expected.quote);
-    let delimiter = if expected.widths.is_empty() { expected.delimiter.clone().or(hint) } else { Some(String::new()) };
-    let top =
-        Top { text: stream.text(), complete: stream.is_complete(), expected, delimiter, line: skipped as u64 + 1 };
+    let encoding = stream.encoding.name.clone();
+    let top = Top::read(stream, expected)?;
     if !expected.header {
         return top.without_header().map(Some);
     }
     if top.complete && top.text.trim_ascii().is_empty() {
         return Ok(None);
     }
-    let (header, length) = top.search(&stream.encoding.name)?;
+    let (header, length) = top.search(&encoding)?;
     stream.consume(length);
     Ok(Some(header))
+}
+
+/// For a file that may have any of the expected names: the names on the first line that has the most of them, and
+/// that line's number.
+pub fn likely_names(stream: &mut TextStream, expected: &Expected) -> Result<Option<(Vec<String>, u64)>> {
+    let best = match Top::read(stream, expected)?.first_line(expected.names.len()) {
+        Ok((header, _)) => Some(header),
+        Err(best) => best.filter(|best| best.found > 0),
+    };
+    Ok(best.map(|header| (header.names, header.line)))
 }
 
 /// The form in which names are compared: lower case, with single spaces between words.
@@ -135,7 +143,19 @@ struct Candidate {
     next_line: u64,
 }
 
-impl Top<'_> {
+impl<'a> Top<'a> {
+    fn read(stream: &'a mut TextStream, expected: &'a Expected) -> Result<Self> {
+        let (skipped, hint) = read_top(stream, expected.skip_rows.unwrap_or(0), expected.max_record_bytes)?;
+        let hint = hint.filter(|hint| hint.bytes().next() != expected.quote);
+        let delimiter =
+            if expected.widths.is_empty() { expected.delimiter.clone().or(hint) } else { Some(String::new()) };
+        Ok(Self { text: stream.text(), complete: stream.is_complete(), expected, delimiter, line: skipped as u64 + 1 })
+    }
+
+    fn declared(&self) -> Vec<String> {
+        self.expected.names.iter().map(|name| normal_name(name)).collect()
+    }
+
     fn dialects(&self) -> Vec<Dialect> {
         let quote = self.expected.quote;
         let rare = RARE_DELIMITERS.iter().filter(|_| self.expected.header && self.expected.names.len() > 1);
@@ -157,10 +177,21 @@ impl Top<'_> {
 
     /// The header, and the length of the text up to the first row.
     fn search(&self, encoding: &str) -> Result<(Header, usize)> {
-        let (expected, dialects) = (self.expected, self.dialects());
-        let declared: Vec<_> = expected.names.iter().map(|name| normal_name(name)).collect();
+        let declared = self.declared();
         // Fixed-width columns go by position, so their names only have to show that the line is no row.
-        let needed = if expected.widths.is_empty() { declared.len() } else { declared.len().div_ceil(2) };
+        let needed = if self.expected.widths.is_empty() { declared.len() } else { declared.len().div_ceil(2) };
+        match self.first_line(needed) {
+            Ok((header, titled)) => self.accept(header, &declared, titled),
+            Err(Some(best)) => Err(self.missing(&best, &declared, encoding)),
+            Err(None) => {
+                Err(Error::new("file.header", "the file has no header, or a quote in it never closes").line(self.line))
+            }
+        }
+    }
+
+    /// The first line with so many of the declared names, and whether text stands above it; or else the nearest miss.
+    fn first_line(&self, needed: usize) -> Result<(Candidate, bool), Option<Candidate>> {
+        let (expected, dialects, declared) = (self.expected, self.dialects(), self.declared());
         let blank = self.delimiter.clone().unwrap_or_else(|| DELIMITERS.concat());
         let searched = (self.line..)
             .zip(lines(self.text, 0, self.complete))
@@ -172,16 +203,13 @@ impl Top<'_> {
             let mut read = |dialect| self.candidate(&mut block, start, number, dialect, &declared);
             let readings = dialects.iter().rev().filter_map(&mut read);
             match readings.max_by_key(|reading| (reading.found, reading.names.len())) {
-                Some(reading) if reading.found >= needed => return self.accept(reading, &declared, passed > 0),
+                Some(reading) if reading.found >= needed => return Ok((reading, passed > 0)),
                 Some(reading) if best.as_ref().is_none_or(|best| reading.found > best.found) => best = Some(reading),
                 None if best.is_none() && expected.skip_rows.is_some() => break,
                 _ => {}
             }
         }
-        Err(match best {
-            Some(best) => self.missing(&best, &declared, encoding),
-            None => Error::new("file.header", "the file has no header, or a quote in it never closes").line(self.line),
-        })
+        Err(best)
     }
 
     fn candidate(

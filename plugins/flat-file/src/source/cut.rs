@@ -50,6 +50,7 @@ impl Cutter {
             warnings.push(format!("text above the header of {name} was skipped; `skip_rows: {lines}` confirms that"));
         }
         let mut shape = Shape::new(name, &stream.encoding.name, header, settings);
+        shape.has_crlf = lines(stream.text(), 0, true).next().is_some_and(|line| line.next - line.text.end == 2);
         let in_order = settings.record_chars.is_some() || matches!(stream.encoding.scheme, Scheme::MultiByte(_));
         // A small file has been read whole by now, unless ranges are smaller still.
         let whole = stream.is_complete() && stream.text().len() <= max_bytes;

@@ -31,7 +31,7 @@ impl Fields {
     pub fn pick<'a>(&'a mut self, table: &Table<'a>, position: usize, data_type: DataType) -> (&'a [u8], &'a [Span]) {
         let Table { text, block, dialect, settings, .. } = *table;
         self.find(table, position);
-        if settings.layout != Layout::Delimited {
+        if settings.layout != Layout::Delimited && !(settings.keep_padding && data_type.is_string()) {
             self.narrow(text, |field| (0, field.iter().rev().take_while(|byte| **byte == b' ').count()));
         } else if dialect.padded && position > 0 {
             self.narrow(text, |field| (usize::from(field[0] == b' '), 0));
@@ -69,7 +69,7 @@ impl Fields {
                 for (slot, row) in self.spans.iter_mut().zip(table.rows) {
                     let index = row.first as usize + position;
                     *slot = match (row.fields, position) {
-                        (0, _) => Span::NULL,
+                        (fields, _) if position >= fields as usize => Span::NULL,
                         (_, 0) => span(row.start, ends[index]),
                         _ => span(ends[index - 1] + gap, ends[index]),
                     };

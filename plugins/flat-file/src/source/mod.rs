@@ -2,14 +2,18 @@
 
 mod cut;
 mod fields;
+mod in_order;
+mod inputs;
 mod properties;
 mod range;
+mod replay;
 mod rows;
 mod screen;
 mod shape;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod zero;
 
 use std::collections::VecDeque;
 
@@ -17,14 +21,15 @@ use penstock_sdk::prelude::*;
 use penstock_sdk::{Extent, Guess, InputFile, Range};
 
 use self::cut::Cutter;
-pub use self::properties::ColumnDetails;
-use self::properties::{Properties, Settings};
+pub use self::in_order::InOrder;
+use self::inputs::STANDARD_INPUT;
+pub use self::properties::{ColumnDetails, Properties, Settings};
+use self::replay::Replay;
+pub use self::rows::Parsed;
 use self::rows::{RowReader, Scratch};
 use self::shape::Shape;
 pub use self::trial::Trial;
 use crate::read::archive::Input;
-
-const STANDARD_INPUT: &str = "-";
 
 /// Bytes that can be read in any order.
 trait ReadAt {
@@ -48,6 +53,7 @@ pub struct FlatFileSource {
     /// What is left of the path being read.
     inputs: VecDeque<Input>,
     cutter: Option<Cutter>,
+    replay: Option<Replay>,
     /// A worker's last file.
     file: Option<(String, InputFile)>,
     scratch: Scratch,
@@ -71,6 +77,9 @@ impl Source for FlatFileSource {
             last
         })?;
         plan.splittable();
+        if settings.path != STANDARD_INPUT {
+            plan.resumable();
+        }
         let fields: Vec<_> = settings.columns.iter().map(|(field, _)| field.clone()).collect();
         let source = Self {
             settings,
@@ -80,6 +89,7 @@ impl Source for FlatFileSource {
             paths: VecDeque::new(),
             inputs: VecDeque::new(),
             cutter: None,
+            replay: None,
             file: None,
             scratch: Scratch::default(),
         };
@@ -90,12 +100,23 @@ impl Source for FlatFileSource {
     }
 
     fn pre_execute(&mut self, _: &Host) -> Result<()> {
-        self.paths = self.find_paths()?.into();
+        self.paths = self.settings.find_paths(&self.host)?.into();
+        if let Some(path) = &self.settings.replay {
+            let replay = Replay::open(path, &self.host, self.buffer_size);
+            self.replay = Some(replay.map_err(|error| error.file(path).property(["replay"]))?);
+        }
         Ok(())
     }
 
+    fn fingerprint(&mut self) -> Result<Bytes> {
+        self.host.fingerprint_files(self.paths.iter().chain(&self.settings.replay))
+    }
+
     fn prime_output(&mut self, output: &mut Output) -> Result<Progress> {
-        if let Some(cutter) = &mut self.cutter {
+        if let Some(replay) = &mut self.replay {
+            let Some(range) = replay.next_range(&self.settings, &self.host)? else { return Ok(Progress::Done) };
+            output.send_range(range);
+        } else if let Some(cutter) = &mut self.cutter {
             let range = cutter.next_range(&self.settings).map_err(|error| error.file(&cutter.shape.file))?;
             cutter.warnings.drain(..).for_each(|warning| self.host.warn(warning));
             match range {
@@ -105,7 +126,7 @@ impl Source for FlatFileSource {
         } else if let Some(input) = self.inputs.pop_front() {
             self.cutter = self.open(&input)?;
         } else if let Some(path) = self.paths.pop_front() {
-            self.inputs = self.list(&path)?.into();
+            self.inputs = self.settings.inputs_in(&path, &self.host)?.into();
         } else {
             return Ok(Progress::Done);
         }
@@ -141,32 +162,6 @@ impl Source for FlatFileSource {
 }
 
 impl FlatFileSource {
-    fn find_paths(&self) -> Result<Vec<String>> {
-        let Settings { path, allow_no_files, .. } = &self.settings;
-        if path == STANDARD_INPUT {
-            return Ok(vec![path.clone()]);
-        }
-        match self.host.find_files(path) {
-            Err(error) if *allow_no_files && error.code() == "file.not_found" => Ok(Vec::new()),
-            Ok(paths) if paths.is_empty() && !allow_no_files => {
-                Err(no_match(format!("no file matches `{path}`"), "path"))
-            }
-            found => found.map_err(|error| error.property(["path"])),
-        }
-    }
-
-    fn list(&self, path: &str) -> Result<Vec<Input>> {
-        let Settings { compression, entries, allow_no_files, .. } = &self.settings;
-        let inputs = Input::list(&self.host, path, *compression, entries.as_deref())?;
-        match entries {
-            _ if !inputs.is_empty() || *allow_no_files => Ok(inputs),
-            Some(pattern) => {
-                Err(no_match(format!("no entry of the archive matches `{pattern}`"), "entries").file(path))
-            }
-            None => Err(no_match("the archive holds no file".into(), "path").file(path)),
-        }
-    }
-
     fn open(&self, input: &Input) -> Result<Option<Cutter>> {
         let (reader, size) = input.open(&self.host)?;
         let size = size.filter(|_| input.name != STANDARD_INPUT);
@@ -176,19 +171,7 @@ impl FlatFileSource {
             .map_err(|error| error.file(&input.name))
     }
 
-    /// Leaves streams alone, since they can be read only once.
     fn check_first_header(&self) -> Result<()> {
-        let paths = self.find_paths()?;
-        let Some(path) = paths.first().filter(|path| *path != STANDARD_INPUT) else { return Ok(()) };
-        if self.host.open_file(path)?.size().is_some()
-            && let Some(input) = self.list(path)?.first()
-        {
-            self.open(input)?;
-        }
-        Ok(())
+        self.settings.first_input(&self.host)?.map_or(Ok(()), |input| self.open(&input).map(drop))
     }
-}
-
-fn no_match(message: String, property: &str) -> Error {
-    Error::new("file.not_found", message).property([property]).help("if that may happen, set `allow_no_files: true`")
 }

@@ -14,6 +14,7 @@ use crate::read::header::Expected;
 const LARGEST_RECORD_LIMIT: usize = 128 << 20;
 
 #[properties]
+#[derive(Default)]
 pub struct Properties {
     /// A `flat-file` connection, which gives the path, columns and layout that are not given here.
     connection: Option<ConnectionName>,
@@ -23,16 +24,16 @@ pub struct Properties {
     /// Each column's name and type, or `{type, format, width}`. With a header they are found by name, in
     /// any order and letter case, and the file's other columns are skipped. Without one they go by position.
     #[serde(default)]
-    columns: Map<Shortened<ColumnDetails>>,
+    pub columns: Map<Shortened<ColumnDetails>>,
     /// `delimited` (the default), `fixed_width` or `ragged_right`.
     #[serde(default)]
-    layout: Layout,
+    pub layout: Layout,
     /// The text between fields. If unset, it is the one that reveals the declared columns.
     delimiter: Option<String>,
     /// The character that may enclose a field, `"` by default, or `none`.
     quote: Option<String>,
     /// Whether a line of column names comes before the rows. True by default.
-    header: Option<bool>,
+    pub header: Option<bool>,
     /// Lines to skip at the top of each file. If unset, those above the header are skipped.
     skip_rows: Option<u32>,
     /// Lines to skip at the end of each file, not counting blank ones. If unset, a last row that
@@ -46,12 +47,23 @@ pub struct Properties {
     /// A pattern with `*` and `?` for the entries of a zip archive to read. All of them by default.
     entries: Option<String>,
     /// The character before a number's fraction. A point by default.
-    decimal_mark: Option<String>,
+    pub decimal_mark: Option<String>,
     /// The character between groups of three digits.
-    thousands_mark: Option<String>,
+    pub thousands_mark: Option<String>,
+    /// Reads dates such as `01/02/2024` too: with the day first if true, and the month if false.
+    pub day_first: Option<bool>,
     /// Fields that stand for NULL, besides the empty field.
     #[serde(default)]
     null_values: Vec<String>,
+    /// Read what would be NULL as the empty string, zero, false, or the first day of 1753.
+    #[serde(default)]
+    null_as_zero: bool,
+    /// Read the fields that a row lacks at its end as empty, instead of rejecting the row.
+    #[serde(default)]
+    allow_short_rows: bool,
+    /// For `fixed_width` and `ragged_right`: the spaces at the end of a string are part of it.
+    #[serde(default)]
+    keep_padding: bool,
     /// Read blank lines, and lines of nothing but delimiters, as rows of NULL instead of skipping them.
     #[serde(default)]
     keep_blank_rows: bool,
@@ -63,7 +75,7 @@ pub struct Properties {
     allow_trailing_delimiter: bool,
     /// The one column whose values may hold the delimiter without quotes. A row's extra fields
     /// are read as part of it.
-    join_extra_fields: Option<String>,
+    pub join_extra_fields: Option<String>,
     /// Read no rows, instead of failing, when `path` or `entries` matches nothing.
     #[serde(default)]
     allow_no_files: bool,
@@ -74,6 +86,16 @@ pub struct Properties {
     line_ends: Option<bool>,
     /// The longest record to accept, in bytes of UTF-8. 16777216 by default, and at most 134217728.
     max_record_bytes: Option<u64>,
+    /// A file saved from this source's `error` output. Its corrected records are read in place of the rows of `path`.
+    replay: Option<FilePath>,
+}
+
+impl ShortForm for Properties {
+    type Text = FilePath;
+
+    fn from_text(path: FilePath) -> Self {
+        Self { path: Some(path), ..Self::default() }
+    }
 }
 
 #[properties]
@@ -106,8 +128,10 @@ pub enum RepeatedHeader {
     Keep,
 }
 
+#[derive(Clone)]
 pub struct Settings {
     pub path: String,
+    pub replay: Option<String>,
     pub columns: Vec<(Field, TextFormat)>,
     pub layout: Layout,
     pub expected: Expected,
@@ -118,6 +142,9 @@ pub struct Settings {
     pub record_chars: Option<usize>,
     pub trailer_rows: Option<usize>,
     pub null_values: Vec<String>,
+    pub null_as_zero: bool,
+    pub allow_short_rows: bool,
+    pub keep_padding: bool,
     pub keep_blank_rows: bool,
     pub repeated_header: RepeatedHeader,
     pub allow_trailing_delimiter: bool,
@@ -127,13 +154,30 @@ pub struct Settings {
     pub allow_empty_files: bool,
 }
 
+impl Settings {
+    /// For a delimited file that has only the columns at these positions.
+    pub fn with_only(&self, kept: &[usize]) -> Self {
+        let mut settings = self.clone();
+        settings.columns = kept.iter().map(|column| self.columns[*column].clone()).collect();
+        settings.expected.names = kept.iter().map(|column| self.expected.names[*column].clone()).collect();
+        settings.join_extra_fields = kept.iter().position(|column| Some(*column) == self.join_extra_fields);
+        settings
+    }
+}
+
 impl Properties {
+    /// Adds a column, unless there is one of this name.
+    pub fn declare(&mut self, name: &str, data_type: DataType) {
+        self.columns.entry(name.into()).or_insert_with(|| Shortened(ColumnDetails::from_text(TypeName(data_type))));
+    }
+
     pub fn with_connection(mut self, plan: &Plan) -> Result<Self> {
         if let Some(name) = &self.connection {
             let shared = SharedLayout::of(name, plan)?;
             inherit!(self, shared);
             (self.skip_rows, self.trailer_rows) =
                 (self.skip_rows.or(shared.skip_rows), self.trailer_rows.or(shared.trailer_rows));
+            self.day_first = self.day_first.or(shared.day_first);
             if self.columns.is_empty() {
                 self.columns = shared.columns;
             }
@@ -148,7 +192,7 @@ impl Properties {
         }
         let mut problems = self.misplaced();
         let marks = options::marks(self.decimal_mark.as_deref(), self.thousands_mark.as_deref());
-        let marks = keep(marks, &mut problems).unwrap_or_default().with_blank_as_null();
+        let marks = keep(marks, &mut problems).unwrap_or_default().with_blank_as_null().with_day_first(self.day_first);
         let quote = keep(options::quote(self.quote.as_deref()), &mut problems).flatten();
         let delimiter =
             self.delimiter.as_ref().and_then(|written| keep(options::delimiter(written, quote), &mut problems));
@@ -171,6 +215,7 @@ impl Properties {
         let record_chars = widths.iter().fold(0usize, |sum, width| sum.saturating_add(*width));
         Ok(Settings {
             path: self.path.as_deref().unwrap_or_default().into(),
+            replay: self.replay.as_deref().filter(|path| !path.is_empty()).map(String::from),
             columns,
             layout: self.layout,
             record_chars: (self.line_ends == Some(false)).then_some(record_chars),
@@ -188,6 +233,9 @@ impl Properties {
             entries: self.entries,
             trailer_rows: self.trailer_rows.map(|rows| rows as usize),
             null_values: self.null_values,
+            null_as_zero: self.null_as_zero,
+            allow_short_rows: self.allow_short_rows,
+            keep_padding: self.keep_padding,
             keep_blank_rows: self.keep_blank_rows,
             repeated_header: self.repeated_header,
             allow_trailing_delimiter: self.allow_trailing_delimiter,
@@ -209,6 +257,8 @@ impl Properties {
             (fixed && self.delimiter.is_some(), "delimiter", DELIMITED),
             (fixed && self.quote.is_some(), "quote", DELIMITED),
             (fixed && self.allow_trailing_delimiter, "allow_trailing_delimiter", DELIMITED),
+            (fixed && self.allow_short_rows, "allow_short_rows", DELIMITED),
+            (!fixed && self.keep_padding, "keep_padding", "applies only to fixed widths"),
             (fixed && self.join_extra_fields.is_some(), "join_extra_fields", DELIMITED),
             (
                 self.allow_trailing_delimiter && self.join_extra_fields.is_some(),

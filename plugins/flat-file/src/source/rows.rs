@@ -9,6 +9,7 @@ use super::fields::{Fields, Table};
 use super::properties::Settings;
 use super::screen::{Screen, Verdict};
 use super::shape::Shape;
+use super::zero::zeroed;
 use crate::options::Layout;
 use crate::read::header::fixed_ends;
 use crate::read::markers::is_marker;
@@ -55,6 +56,11 @@ impl<'a> RowReader<'a> {
         Self { settings, shape, wanted, screen, scratch, parsers, parsed: Parsed::default(), line: 0 }
     }
 
+    /// Counts lines from this one, not from 0.
+    pub fn on_line(self, line: u64) -> Self {
+        Self { line, ..self }
+    }
+
     /// The line ends read so far.
     pub fn lines(&self) -> u64 {
         self.line
@@ -92,9 +98,15 @@ impl<'a> RowReader<'a> {
 
     pub fn finish(self) -> Parsed {
         let rows = self.parsed.lines.len();
+        let finish = |parser: ColumnParser, name: &str| match self.settings.null_as_zero {
+            true => zeroed(parser.finish(), name, &self.parsed.errors),
+            false => parser.finish(),
+        };
         let columns = self.parsers.into_iter().zip(&self.settings.columns).zip(self.wanted).map(
             |((parser, (field, _)), wanted)| {
-                parser.filter(|_| *wanted).map_or_else(|| Column::pruned(field.data_type, rows), ColumnParser::finish)
+                parser
+                    .filter(|_| *wanted)
+                    .map_or_else(|| Column::pruned(field.data_type, rows), |parser| finish(parser, &field.name))
             },
         );
         Parsed { buffer: Buffer::new(rows, columns.collect()), ..self.parsed }

@@ -95,6 +95,10 @@ impl<'a> Screen<'a> {
         if (*fewest_fields..=*most_fields).contains(&record.fields) && rest_empty() {
             return Verdict::Row;
         }
+        let is_broken = self.shape.has_crlf && !matches!(text[record.end as usize..], [] | [b'\r', b'\n', ..]);
+        if self.settings.allow_short_rows && record.fields < *fewest_fields && !is_broken {
+            return Verdict::Row;
+        }
         Verdict::Malformed(self.field_count(record.fields, rest_empty()))
     }
 

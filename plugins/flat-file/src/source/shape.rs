@@ -22,6 +22,8 @@ pub struct Shape {
     pub most_fields: u32,
     /// The field that takes in those beyond `most_fields`.
     pub joined: Option<usize>,
+    /// Its first row ends in CRLF, so a short one that ends otherwise is a row that a value has broken.
+    pub has_crlf: bool,
     /// Where the file's rows end. `None` when each range carries its text.
     pub data_end: Option<u64>,
 }
@@ -30,6 +32,9 @@ impl Shape {
     pub fn new(file: &str, encoding: &str, header: Header, settings: &Settings) -> Self {
         let Header { dialect, names, positions, trailing_delimiter, .. } = header;
         let fields = names.len().max(positions.len()) as u32;
+        let joined = settings.join_extra_fields.map(|column| positions[column]);
+        // The last column then has any final delimiter.
+        let trailing_delimiter = trailing_delimiter && joined != Some(fields as usize - 1);
         let (values, fewest_fields, most_fields) = if settings.allow_trailing_delimiter {
             let unnamed = names.last().is_some_and(String::is_empty) && !positions.contains(&(names.len() - 1));
             let values = fields - u32::from(unnamed);
@@ -38,8 +43,20 @@ impl Shape {
             (fields, fields + u32::from(trailing_delimiter), fields + u32::from(trailing_delimiter))
         };
         let (file, encoding) = (file.into(), encoding.into());
-        let joined = settings.join_extra_fields.map(|column| positions[column]);
-        Self { file, encoding, dialect, names, positions, values, fewest_fields, most_fields, joined, data_end: None }
+        let (has_crlf, data_end) = (false, None);
+        Self {
+            file,
+            encoding,
+            dialect,
+            names,
+            positions,
+            values,
+            fewest_fields,
+            most_fields,
+            joined,
+            has_crlf,
+            data_end,
+        }
     }
 
     /// One line of JSON, which a range's text may follow.

@@ -4,11 +4,8 @@ use std::io::Cursor;
 
 use penstock_sdk::prelude::*;
 
-use super::cut::Cutter;
+use super::in_order::InOrder;
 use super::properties::Properties;
-use super::range::read_carried;
-use super::rows::{RowReader, Scratch};
-use super::shape::Shape;
 
 #[derive(Default)]
 pub struct Trial {
@@ -26,23 +23,16 @@ impl Trial {
         let settings = properties.check().map_err(|mut problems| problems.swap_remove(0))?;
         let reader = Box::new(Cursor::new(text.clone()));
         let mut trial = Self::default();
-        let Some(mut cutter) = Cutter::open(&settings.path, reader, None, &settings, (1 << 16, 4 << 20))? else {
+        let Some(mut file) = InOrder::open(&settings.path, reader, &settings, (1 << 16, 4 << 20))? else {
             return Ok(trial);
         };
-        let (wanted, mut scratch, mut line) = (vec![true; settings.columns.len()], Scratch::default(), 0);
-        while let Some(range) = cutter.next_range(&settings)? {
-            line = range.first_line.unwrap_or(line);
-            let (shape, text) = Shape::from_context(&range.context)?;
-            let mut rows = RowReader::new(&settings, &shape, &wanted, &mut scratch);
-            let extent = read_carried(text, &range, &mut rows)?;
-            let parsed = rows.finish();
+        while let Some(parsed) = file.next_rows()? {
             for (row, error, _) in parsed.errors.into_iter().filter(|(.., raw)| raw.is_some()) {
                 trial.rejected += 1;
-                trial.first_rejected.get_or_insert((line + parsed.lines[row], error));
+                trial.first_rejected.get_or_insert((parsed.lines[row], error));
             }
             trial.buffers.push(parsed.buffer);
-            line += extent.lines;
         }
-        Ok(Self { warnings: cutter.warnings, ..trial })
+        Ok(Self { warnings: file.take_warnings(), ..trial })
     }
 }

@@ -16,14 +16,14 @@ const CONTINUATION: [u8; 4] = [0xFF; 4];
 const MAX_METADATA_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum Form {
     /// Has a footer that lists the messages.
     File,
     /// Just the messages, as DuckDB writes them.
     Stream,
 }
 
-impl Format {
+impl Form {
     /// Goes by the first bytes alone.
     pub fn of(input: &dyn ReadAt) -> Result<Option<Self>> {
         let start = input.read_at(0, MAGIC.len())?;
@@ -47,9 +47,9 @@ impl Index {
             return Err(unsupported("a raw file is read out of order, so it cannot come from a pipe")
                 .help("save it to a file first"));
         };
-        match Format::of(input)? {
-            Some(Format::File) => Self::from_footer(input, size),
-            Some(Format::Stream) => Self::from_messages(input),
+        match Form::of(input)? {
+            Some(Form::File) => Self::from_footer(input, size),
+            Some(Form::Stream) => Self::from_messages(input),
             None => Err(not_arrow(&input.read_at(0, 4)?)),
         }
     }

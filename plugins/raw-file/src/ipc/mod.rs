@@ -16,8 +16,8 @@ use std::fmt::Display;
 use penstock_sdk::InputFile;
 use penstock_sdk::prelude::*;
 
-pub use self::file::{Format, VERSION, VERSION_KEY};
-pub use self::reader::{Reader, Selection, changed};
+pub use self::file::{VERSION, VERSION_KEY};
+pub use self::reader::Reader;
 
 /// Bytes that can be read in any order.
 pub trait ReadAt: Send {

@@ -4,23 +4,16 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use arrow_schema::{DataType as ArrowType, Field as ArrowField, Schema};
+use penstock_sdk::InputFile;
 use penstock_sdk::columns::NO_ROW;
 use penstock_sdk::columns::arrow_60::{BadValue, column_from_arrow};
 use penstock_sdk::prelude::*;
 
 use super::batch::BatchLayout;
 use super::decode::{Decoder, too_much_text};
-use super::file::{Envelope, Index};
+use super::file::{Envelope, Form, Index};
 use super::{ReadAt, damaged, unsupported};
-
-type Converted = (Column, Vec<BadValue>);
-
-/// One of the file's columns, and the type to read it as.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Selection {
-    pub position: usize,
-    pub data_type: DataType,
-}
+use crate::format::{Converted, Format, Part, Selection, changed};
 
 pub struct Reader {
     input: Box<dyn ReadAt>,
@@ -38,40 +31,53 @@ struct Dictionary {
     longest: usize,
 }
 
-impl Reader {
-    pub fn open(input: impl ReadAt + 'static) -> Result<Self> {
-        Ok(Self { index: Index::read(&input)?, input: Box::new(input), current: None, dictionaries: HashMap::new() })
+impl Format for Reader {
+    fn source() -> ComponentInfo {
+        ComponentInfo::new("raw-file-source", "Reads Arrow IPC files")
     }
 
-    pub fn schema(&self) -> &Schema {
+    fn recognises(input: &InputFile) -> Result<bool> {
+        Ok(Form::of(input)?.is_some())
+    }
+
+    fn from_file(input: InputFile) -> Result<Self> {
+        Self::open(input)
+    }
+
+    fn schema(&self) -> &Schema {
         &self.index.schema
     }
 
-    pub fn batch_count(&self) -> usize {
+    fn batch_count(&self) -> usize {
         self.index.batches.len()
     }
 
-    pub fn rows_in(&mut self, batch: usize) -> Result<u64> {
+    fn rows_in(&mut self, batch: usize) -> Result<u64> {
         Ok(layout(&mut self.current, &*self.input, &self.index, batch)?.rows)
     }
 
-    /// Whether reading any of a column's rows takes reading all of them.
-    pub fn is_compressed(&mut self, batch: usize) -> Result<bool> {
-        Ok(layout(&mut self.current, &*self.input, &self.index, batch)?.is_compressed())
+    fn size_of(&mut self, batch: usize, columns: &[Selection]) -> Result<u64> {
+        let layout = layout(&mut self.current, &*self.input, &self.index, batch)?;
+        Ok(columns.iter().map(|column| layout.stored_size(column.position)).fold(0, u64::saturating_add))
     }
 
-    /// How many rows of these columns make even pieces of the batch, of about `max_bytes` at most.
-    pub fn piece_rows(
-        &mut self,
-        batch: usize,
-        columns: &[Selection],
-        max_rows: usize,
-        max_bytes: usize,
-    ) -> Result<u64> {
-        let layout = layout(&mut self.current, &*self.input, &self.index, batch)?;
-        let size = columns.iter().map(|column| layout.stored_size(column.position)).fold(0, u64::saturating_add);
-        let pieces = layout.rows.div_ceil(max_rows as u64).max(size.div_ceil(max_bytes.max(1) as u64));
-        Ok(layout.rows.div_ceil(pieces.max(1)).max(1))
+    /// Reading any of a compressed column's rows takes reading all of them.
+    fn pieces_together(&mut self, batch: usize) -> Result<u64> {
+        Ok(if layout(&mut self.current, &*self.input, &self.index, batch)?.is_compressed() { u64::MAX } else { 1 })
+    }
+
+    fn read_part(&mut self, part: &Part<'_>, mut visit: impl FnMut(Range<u64>, Vec<Converted>)) -> Result<()> {
+        for piece in part.pieces() {
+            let columns = part.columns.iter().map(|column| self.read(part.batch, piece.clone(), *column));
+            visit(piece.clone(), columns.collect::<Result<_>>()?);
+        }
+        Ok(())
+    }
+}
+
+impl Reader {
+    pub fn open(input: impl ReadAt + 'static) -> Result<Self> {
+        Ok(Self { index: Index::read(&input)?, input: Box::new(input), current: None, dictionaries: HashMap::new() })
     }
 
     pub fn read(&mut self, batch: usize, rows: Range<u64>, selection: Selection) -> Result<Converted> {
@@ -196,9 +202,4 @@ impl Dictionary {
         });
         Ok((self.values.take_or_null(keys), used.collect()))
     }
-}
-
-pub fn changed() -> Error {
-    Error::new("raw.changed", "the file changed while the flow ran")
-        .help("run the flow when nothing else writes the file")
 }

@@ -11,8 +11,9 @@ use arrow_schema::Schema;
 use penstock_sdk::columns::arrow_60::{column_from_arrow, field_from_arrow};
 use penstock_sdk::prelude::*;
 
-use super::{ReadAt, Reader, Selection, VERSION_KEY};
+use super::{ReadAt, Reader, VERSION_KEY};
 use crate::columns::select;
+use crate::format::{Format, Selection};
 
 const CODECS: [Option<CompressionType>; 3] = [None, Some(CompressionType::LZ4_FRAME), Some(CompressionType::ZSTD)];
 

@@ -48,8 +48,13 @@ impl Disk {
     fn start(self: &Arc<Self>, name: &str, properties: &Json, fields: &[Field]) -> Box<dyn Instance> {
         let mut instance = PenstockPlugin::create(name, self.clone()).unwrap();
         let request = Request {
+            version: 1,
             properties: properties.to_string(),
-            inputs: vec![contract::Input { name: "input".into(), fields: fields.iter().map(Into::into).collect() }],
+            inputs: vec![contract::Input {
+                name: "input".into(),
+                fields: fields.iter().map(Into::into).collect(),
+                order: Vec::new(),
+            }],
             attached_outputs: Vec::new(),
             ignored: Vec::new(),
             offline: true,

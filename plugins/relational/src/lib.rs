@@ -1,0 +1,27 @@
+//! The transforms that compare rows with one another. Each keeps within the run's memory limit.
+
+mod aggregate;
+mod distinct;
+mod groups;
+mod join;
+mod keys;
+mod pivot;
+mod sort;
+mod window;
+
+use penstock_sdk::Error;
+
+penstock_sdk::export_plugin!(
+    aggregate::Aggregate,
+    distinct::Distinct,
+    join::CrossJoin,
+    join::HashJoin,
+    join::MergeJoin,
+    pivot::Pivot,
+    sort::Sort,
+    window::Window,
+);
+
+fn invalid(property: &str, message: impl Into<String>) -> Error {
+    Error::new("property.invalid", message).property([property])
+}

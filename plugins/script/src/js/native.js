@@ -1,0 +1,2 @@
+// The functions in ../natives.
+export const native = import.meta;
