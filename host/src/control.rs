@@ -1,10 +1,12 @@
-//! Stopping a run, and finding the component that will not stop.
+//! Stopping a run, and finding the components that are at work or will not stop.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+
+use crate::services::Memory;
 
 /// After a failure, how long a flow has to write the rejects it holds before it is told to stop.
 const DRAIN_PERIOD: Duration = Duration::from_secs(2);
@@ -22,6 +24,19 @@ pub struct Control(Arc<Shared>);
 struct Shared {
     cancelled_at: OnceLock<Instant>,
     activities: Mutex<Vec<Weak<Activity>>>,
+    memory: Mutex<Option<Arc<Memory>>>,
+}
+
+/// What a run is using at one moment.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Usage {
+    /// What its components hold of the memory limit.
+    pub reserved_bytes: u64,
+    /// So far.
+    pub spilled_bytes: u64,
+    /// The components that are in a call, each as `task` or `task / node`.
+    pub working: Vec<String>,
 }
 
 impl Control {
@@ -36,6 +51,21 @@ impl Control {
 
     pub fn is_cancelled(&self) -> bool {
         self.0.cancelled_at.get().is_some()
+    }
+
+    /// It costs the run nothing but a lock, so it may be asked often.
+    pub fn usage(&self) -> Usage {
+        let (memory, activities) = (self.0.memory.lock().clone(), self.0.activities.lock().clone());
+        let working = activities.iter().filter_map(Weak::upgrade).filter(|own| own.calls.load(Ordering::Relaxed) > 0);
+        Usage {
+            reserved_bytes: memory.as_ref().map_or(0, |memory| memory.reserved()),
+            spilled_bytes: memory.map_or(0, |memory| memory.spilled.load(Ordering::Relaxed)),
+            working: working.map(|activity| activity.component.clone()).collect(),
+        }
+    }
+
+    pub(crate) fn measure(&self, memory: &Arc<Memory>) {
+        *self.0.memory.lock() = Some(memory.clone());
     }
 
     /// A component that was told to stop some seconds ago and is still in a call. A guest is stopped by

@@ -92,6 +92,9 @@ pub struct Diagnostic {
     pub column: Option<String>,
     pub value: Option<String>,
     pub help: Option<String>,
+    /// The lines of a diff.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<String>,
 }
 
 /// Boxed, because it is large and most results are not errors.
@@ -159,8 +162,8 @@ impl Diagnostic {
         let (line, value) =
             (self.line.map(|line| line.to_string()), self.value.as_ref().map(|value| format!("\"{value}\"")));
         let facts = [("file", &self.file), ("line", &line), ("column", &self.column), ("value", &value)];
-        let facts: Vec<String> =
-            facts.iter().filter_map(|(name, text)| Some(format!("{name} {}", text.as_ref()?))).collect();
+        let facts = facts.iter().filter_map(|(name, text)| Some(format!("{name} {}", text.as_ref()?)));
+        let facts: Vec<String> = facts.chain(self.changes.iter().cloned()).collect();
         if facts.is_empty() { self.message.clone() } else { format!("{} ({})", self.message, facts.join(", ")) }
     }
 
@@ -189,6 +192,7 @@ impl fmt::Display for Diagnostic {
             write!(f, "\n  --> {location}")?;
             location.write_excerpt(f)?;
         }
+        self.changes.iter().try_for_each(|change| write!(f, "\n    {}", Printable(change)))?;
         let place = match (&self.file, self.line) {
             (Some(file), Some(line)) => Some(format!("{file}, line {line}")),
             (None, Some(line)) => Some(format!("line {line}")),
@@ -243,6 +247,12 @@ fn same_place(a: &Diagnostic, b: &Diagnostic) -> bool {
 impl From<Problem> for Diagnostics {
     fn from(problem: Problem) -> Self {
         Self(vec![*problem])
+    }
+}
+
+impl FromIterator<Diagnostic> for Diagnostics {
+    fn from_iter<I: IntoIterator<Item = Diagnostic>>(problems: I) -> Self {
+        Self(problems.into_iter().collect())
     }
 }
 

@@ -40,6 +40,8 @@ pub(crate) struct Environment<'a> {
     clock: Cell<Option<Clock>>,
     /// An earlier task may yet set the variables.
     variables_may_change: bool,
+    /// For an expression of a guest's: which variables it may name.
+    pub allows: &'a dyn Fn(&str) -> bool,
     pub saw_unsettled: Cell<bool>,
     pub saw_secret: Cell<bool>,
     /// The depths at which the expression variables in hand were declared.
@@ -51,7 +53,17 @@ pub(crate) struct Environment<'a> {
 impl<'a> Environment<'a> {
     pub fn new(variables: &'a Scope, secrets: &'a Secrets, variables_may_change: bool) -> Self {
         let (clock, saw_unsettled, saw_secret, floors, computed) = Default::default();
-        Self { variables, secrets, clock, variables_may_change, saw_unsettled, saw_secret, floors, computed }
+        Self {
+            variables,
+            secrets,
+            clock,
+            variables_may_change,
+            allows: &|_| true,
+            saw_unsettled,
+            saw_secret,
+            floors,
+            computed,
+        }
     }
 
     pub fn at(self, clock: Clock) -> Self {
@@ -59,6 +71,9 @@ impl<'a> Environment<'a> {
     }
 
     pub fn read(&self, name: &str) -> Result<Held, String> {
+        if self.floors.borrow().is_empty() && !(self.allows)(name) {
+            return Err(format!("`{name}` is not granted"));
+        }
         let found = self.variables.find(name, self.floors.borrow().last().copied());
         let (slot, owner) = match found {
             Ok(found) => found,
@@ -151,8 +166,11 @@ impl<'a> Environment<'a> {
 
     /// `None` if it cannot be evaluated until its variables have their values.
     pub fn evaluate(&self, expression: &Yaml) -> Result<Option<Scalar>, Problem> {
-        let text = expression.text()?;
-        self.guarded(|| penstock_expr::evaluate(text, self), Scalar::text).map_err(|error| located(error, expression))
+        self.value_of(expression.text()?).map_err(|error| located(error, expression))
+    }
+
+    pub fn value_of(&self, text: &str) -> Result<Option<Scalar>, ExprError> {
+        self.guarded(|| penstock_expr::evaluate(text, self), Scalar::text)
     }
 
     /// The variable and its new value, or `None` as for [`Self::evaluate`].

@@ -8,14 +8,21 @@ use crate::execute::PackageRun;
 use crate::services::{NodeServices, Reach, World};
 use crate::{Component, Plugins, yaml};
 
+/// A guess that is less confident gives way to another source's error.
+const SURE: u8 = 90;
+
 /// A source node that reads the file at `path`, as YAML to paste under a node's name.
 pub fn guess(plugins: &Plugins, path: &str) -> Result<String, Diagnostics> {
     let world = World::at_start(&PackageRun::empty(plugins));
     let mut best: Option<(&Component, Guessed)> = None;
     let mut failure = None;
     for component in plugins.components().filter(|component| component.info.guesses) {
-        let services =
-            NodeServices::new(&world, component.name(), Reach::new(component, None, &[path.into()], Vec::new()), false);
+        let services = NodeServices::new(
+            &world,
+            component.name(),
+            Reach::new(component, &world.folder, None, &[path.into()], Vec::new()),
+            false,
+        );
         let reply = component.create(services).and_then(|mut instance| instance.call(Call::Guess(path.into())));
         match expect_reply!(reply, Reply::Guessed(guessed) => guessed) {
             Ok(Some(guessed)) if best.as_ref().is_none_or(|(_, best)| guessed.confidence > best.confidence) => {
@@ -26,6 +33,8 @@ pub fn guess(plugins: &Plugins, path: &str) -> Result<String, Diagnostics> {
         }
     }
     let unknown = || problem("guess.unknown", format!("no source recognises the format of {path}"));
+    // A JSON file that is cut short must not pass for lines of text.
+    let best = best.filter(|(_, guessed)| failure.is_none() || guessed.confidence >= SURE);
     let (component, guessed) = best.ok_or_else(|| failure.unwrap_or_else(unknown))?;
     let properties: Json = serde_json::from_str(&guessed.properties).map_err(|error| {
         problem("plugin.contract", format!("`{}` guessed something other than JSON: {error}", component.name()))

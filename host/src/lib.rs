@@ -14,32 +14,49 @@
 //! }
 //! ```
 
+#[doc(hidden)]
+pub mod bundle;
 mod configure;
 mod control;
+mod debugger;
+#[doc(hidden)]
+pub mod deploy;
 mod diagnostic;
 mod eval;
 mod event;
 mod execute;
 mod flow;
 mod guess;
+mod http;
+mod metadata;
+pub mod outline;
 mod package;
 mod plugged;
 mod plugins;
 mod properties;
+mod reference;
 mod report;
 mod run;
 mod secrets;
 mod services;
+mod spool;
+mod trial;
 mod variables;
 mod yaml;
 
-pub use control::Control;
+pub use control::{Control, Usage};
+pub use debugger::{Debugger, Moment, Variable, View};
 pub use diagnostic::{Diagnostic, Diagnostics, Location};
 pub use eval::{Evaluated, evaluate};
 pub use event::Event;
 pub use guess::guess;
 pub use package::Package;
-pub use plugins::{Component, Plugins, Runtime};
-pub use report::{NodeReport, PathReport, Report, Status, TaskReport};
+/// The types of the columns that [`Run::rows`] gives.
+pub use penstock_columns as columns;
+pub use plugins::{Component, Grant, Plugins, Runtime};
+pub use report::{NodeReport, PathReport, RejectReport, Report, Status, TaskReport};
 pub use run::Run;
 pub use secrets::encrypt;
+pub use trial::{Capture, Conformance, Finding, Replayed, Verdict};
+#[doc(hidden)]
+pub use yaml::read_as_json;

@@ -88,8 +88,36 @@ pub struct NodeReport {
     pub dropped: u64,
     /// Blank records that a source passed over.
     pub skipped: u64,
+    /// Written to temporary files for want of memory, by the component or while rows waited for it.
+    pub spilled_bytes: u64,
     /// Time in the component, added up over the threads.
     pub busy_ms: f64,
+    /// Why rows were rejected: the first twenty kinds of reason.
+    pub rejects: Vec<RejectReport>,
+}
+
+/// A node's rejected rows that have one code and one column.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RejectReport {
+    pub rows: u64,
+    /// The error of one of them.
+    pub example: Diagnostic,
+}
+
+impl RejectReport {
+    pub(crate) const MOST: usize = 20;
+
+    pub(crate) fn is_of(&self, code: &str, column: Option<&str>) -> bool {
+        self.example.code == code && self.example.column.as_deref() == column
+    }
+
+    pub(crate) fn add_to(self, all: &mut Vec<Self>) {
+        match all.iter().position(|known| known.is_of(&self.example.code, self.example.column.as_deref())) {
+            Some(position) => all[position].rows += self.rows,
+            None => all.extend((all.len() < Self::MOST).then_some(self)),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]

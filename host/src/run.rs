@@ -1,5 +1,6 @@
 //! One run of a package: validating it, explaining it and executing it.
 
+use std::io;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,10 +10,15 @@ use crate::configure::{Given, Origins, configure, show};
 use crate::diagnostic::{Problem, problem};
 use crate::event::Listener;
 use crate::execute::{Findings, Frame, PackageRun, Shared, on_deep_stack};
+use crate::flow::Tap;
+use crate::metadata::{self, Purpose};
+use crate::outline::{self, Outline};
+use crate::package::Finder;
 use crate::report::milliseconds;
 use crate::secrets::{MASK, UNAVAILABLE};
+use crate::services::Room;
 use crate::variables::Slot;
-use crate::{Control, Diagnostics, Event, Package, Plugins, Report};
+use crate::{Control, Debugger, Diagnostics, Event, Package, Plugins, Report};
 
 /// A package with its parameters and settings, ready to validate or execute.
 pub struct Run<'a> {
@@ -20,14 +26,32 @@ pub struct Run<'a> {
     plugins: &'a Plugins,
     given: Given,
     threads: usize,
+    room: Room,
     control: Control,
     listener: Listener,
+    finder: Option<Finder>,
+    debugger: Option<Arc<dyn Debugger>>,
+    pub(crate) interposer: Option<Arc<dyn crate::trial::Interposer>>,
+    pub(crate) taps: Vec<Arc<Tap>>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(package: &'a Package, plugins: &'a Plugins) -> Self {
         let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        Self { package, plugins, given: Given::default(), threads, control: Control::new(), listener: Arc::new(|_| ()) }
+        let (given, control) = (Given::default(), Control::new());
+        Self {
+            package,
+            plugins,
+            given,
+            threads,
+            room: Room::default(),
+            control,
+            listener: Arc::new(|_| ()),
+            finder: None,
+            debugger: None,
+            interposer: None,
+            taps: Vec::new(),
+        }
     }
 
     /// Chooses one of the project's environments.
@@ -64,6 +88,21 @@ impl<'a> Run<'a> {
         Self { threads: threads.get(), ..self }
     }
 
+    /// How many bytes of memory the run should keep within. Sorts, joins and the like then spill to files. The default is half
+    /// of the machine's, or of its container's.
+    #[must_use]
+    pub fn memory_limit(mut self, bytes: u64) -> Self {
+        self.room.memory_limit = Some(bytes);
+        self
+    }
+
+    /// Where rows are spilled. The default is the system's temporary folder.
+    #[must_use]
+    pub fn temp_folder(mut self, folder: &Path) -> Self {
+        self.room.temp_folder = Some(folder.into());
+        self
+    }
+
     #[must_use]
     pub fn control(self, control: &Control) -> Self {
         Self { control: control.clone(), ..self }
@@ -75,21 +114,46 @@ impl<'a> Run<'a> {
         Self { listener: Arc::new(listener), ..self }
     }
 
+    /// Lets `debugger` hold tasks at their events and look at rows, in child packages too.
+    #[must_use]
+    pub fn debugger(self, debugger: Arc<dyn Debugger>) -> Self {
+        Self { debugger: Some(debugger), ..self }
+    }
+
+    /// Is asked for each child package, by its path, and gives its bytes or leaves it to the file there.
+    #[must_use]
+    pub fn child_packages(self, find: impl Fn(&Path) -> io::Result<Option<Vec<u8>>> + Send + Sync + 'static) -> Self {
+        Self { finder: Some(Arc::new(find)), ..self }
+    }
+
     /// Finds every problem that can be found without moving a row; if `offline`, without opening a data
     /// file or a connection. What has to wait for the run is told to the listener as a warning.
     pub fn validate(&self, offline: bool) -> Result<(), Diagnostics> {
-        self.with_package(|package, _| {
+        self.with_configured(Purpose::Check, offline, |package, _| {
             let findings = check(package, Findings::new(offline || !package.spec.unset.is_empty()))?;
-            for warning in package.spec.unset.iter().cloned().chain(findings.postponed) {
-                (self.listener)(Event::Diagnostic(&package.shared.secrets.mask_problem(warning.warning())));
-            }
+            warn(package, package.spec.unset.iter().cloned().chain(findings.postponed));
             Ok(())
+        })
+    }
+
+    /// Validates the package against its databases, writes what they said of its tables and queries to a snapshot
+    /// beside it, and says what changed. Its child packages get theirs. Nothing is written for an invalid package.
+    pub fn accept_metadata(&self) -> Result<String, Diagnostics> {
+        if self.package.packed.is_some() {
+            let fixed = problem("deployment.read_only", "a deployment's snapshots cannot be changed");
+            return Err(fixed.help("accept the change in its project, and deploy that").into());
+        }
+        self.with_package(Purpose::Accept, |package, _| {
+            let postponed = strict_check(package, false)?;
+            warn(package, postponed);
+            let changes = metadata::accept(package).map_err(|problem| vec![problem])?;
+            Ok(package.shared.secrets.mask(&changes).into_owned())
         })
     }
 
     /// Describes how each flow would run. Files are opened only where a plan depends on them.
     pub fn explain(&self) -> Result<String, Diagnostics> {
-        self.with_package(|package, _| {
+        self.with_package(Purpose::Check, |package, _| {
             let explained = |offline| check(package, Findings::new(offline).explaining());
             let mut findings = explained(true)?;
             if package.spec.unset.is_empty() && findings.postponed.iter().any(|later| later.code == "flow.postponed") {
@@ -99,10 +163,34 @@ impl<'a> Run<'a> {
         })
     }
 
+    /// The package's shape and its problems, however invalid it is. `offline` is as for [`Self::validate`].
+    pub fn outline(&self, offline: bool) -> Result<Outline, Diagnostics> {
+        self.with_configured(Purpose::Check, offline, |package, _| {
+            let (spec, secrets) = (&package.spec, &package.shared.secrets);
+            let found = package.check(Findings::new(offline || !spec.unset.is_empty()).outlining(), false);
+            let (unavailable, errors): (Vec<_>, Vec<_>) =
+                found.problems.into_iter().partition(|problem| problem.code == UNAVAILABLE);
+            let warnings = spec.unset.iter().cloned().chain(unavailable).chain(found.postponed);
+            let problems = errors.into_iter().chain(warnings.map(|warning| warning.warning()));
+            let problems = problems.map(|problem| *secrets.mask_problem(problem)).collect();
+            Ok(outline::of(package, found.plans.unwrap_or_default(), problems))
+        })
+    }
+
+    /// Runs only the nodes of the flow `task` that lead to `from`, for a [debugger](Self::debugger) to view: no other task,
+    /// handler, log or destination. What a transform writes to a database or a file is undone. Each loop around the flow is
+    /// at its first item. Cancelling it is no error.
+    pub fn preview(&self, task: &str, from: &str) -> Result<(), Diagnostics> {
+        self.with_package(Purpose::Check, |package, _| {
+            let problems: Vec<_> = package.spec.problems.iter().chain(&package.spec.unset).cloned().collect();
+            if problems.is_empty() { package.preview(task, from) } else { Err(problems) }
+        })
+    }
+
     /// Lists each parameter and variable of the package, and anything else that is set from outside it,
     /// with where its value came from.
     pub fn configuration(&self) -> Result<String, Diagnostics> {
-        self.with_package(|package, origins| match package.spec.problems.as_slice() {
+        self.with_package(Purpose::Check, |package, origins| match package.spec.problems.as_slice() {
             [] => Ok(show(&package.spec, origins, &package.shared.secrets)),
             problems => Err(problems.to_vec()),
         })
@@ -112,12 +200,15 @@ impl<'a> Run<'a> {
     /// nothing. A failure after that is in the report.
     pub fn execute(&self) -> Result<Report, Diagnostics> {
         let started = Instant::now();
-        self.with_package(|package, _| {
-            let mut problems = package.check(Findings::new(true), false).problems;
-            problems.extend(package.spec.unset.iter().cloned());
-            if !problems.is_empty() {
-                return Err(problems);
-            }
+        if let Some(folder) = &self.room.temp_folder
+            && let Err(error) = tempfile::tempfile_in(folder)
+        {
+            let message = format!("cannot make temporary files in {}: {error}", folder.display());
+            return Err(problem("run.temp_folder", message).help("make the folder, or choose another").into());
+        }
+        self.package.packed.iter().for_each(|packed| packed.make_folders());
+        self.with_package(Purpose::Run, |package, _| {
+            strict_check(package, true)?;
             let (status, root) = package.execute();
             let variables = root
                 .scope
@@ -136,20 +227,63 @@ impl<'a> Run<'a> {
 
     fn with_package<T: Send>(
         &self,
+        purpose: Purpose,
+        work: impl FnOnce(&Arc<PackageRun>, Origins) -> Result<T, Vec<Problem>> + Send,
+    ) -> Result<T, Diagnostics> {
+        self.with_configured(purpose, false, work)
+    }
+
+    fn with_configured<T: Send>(
+        &self,
+        purpose: Purpose,
+        offline: bool,
         work: impl FnOnce(&Arc<PackageRun>, Origins) -> Result<T, Vec<Problem>> + Send,
     ) -> Result<T, Diagnostics> {
         let environment = self.given.environment.clone();
-        let shared =
-            Shared::new(self.plugins.clone(), self.control.clone(), self.listener.clone(), self.threads, environment);
+        let listener = crate::trial::overheard(self.interposer.clone(), self.listener.clone());
+        let shared = Shared::new(
+            self.plugins.clone(),
+            self.control.clone(),
+            listener,
+            self.threads,
+            self.room.clone(),
+            environment,
+        );
+        self.interposer.iter().for_each(|interposer| drop(shared.interposer.set(interposer.clone())));
+        shared.metadata.start(purpose, metadata::command(&self.package.path, &self.given, self.plugins));
+        if let Some(finder) = self.finder.as_ref().or(self.package.maker.as_ref()) {
+            shared.finder.get_or_init(|| finder.clone());
+        }
+        if let Some(maker) = &self.package.maker {
+            shared.maker.get_or_init(|| maker.clone());
+        }
+        if let Some(packed) = &self.package.packed {
+            shared.packed.get_or_init(|| packed.clone());
+        }
+        self.debugger.iter().for_each(|debugger| drop(shared.debugger.set(debugger.clone())));
+        shared.taps.get_or_init(|| self.taps.clone());
         let result = on_deep_stack(|| {
-            let (spec, origins) = configure(self.package, &self.given, None, &shared.secrets);
+            let (mut spec, origins) = configure(self.package, &self.given, None, &shared, offline);
+            spec.problems.extend(self.taps.iter().filter_map(|tap| tap.check(&spec.root).err()));
             work(&PackageRun::new(&shared, spec, None), origins)
         });
         let result = result.unwrap_or_else(|| Err(vec![problem("internal", "the engine failed")]));
-        result.map_err(|problems| {
-            Diagnostics::new(problems.into_iter().map(|problem| shared.secrets.mask_problem(problem)).collect())
-        })
+        result.map_err(|problems| shared.refusal(problems))
     }
+}
+
+fn warn(package: &PackageRun, warnings: impl IntoIterator<Item = Problem>) {
+    let shared = &package.shared;
+    for warning in warnings {
+        (shared.listener)(Event::Diagnostic(&shared.secrets.mask_problem(warning.warning())));
+    }
+}
+
+/// A validation that needs every value and secret. It gives the warnings of what has to wait.
+fn strict_check(package: &Arc<PackageRun>, offline: bool) -> Result<Vec<Problem>, Vec<Problem>> {
+    let Findings { mut problems, postponed, .. } = package.check(Findings::new(offline), false);
+    problems.extend(package.spec.unset.iter().cloned());
+    if problems.is_empty() { Ok(postponed) } else { Err(problems) }
 }
 
 /// A validation that bears with secrets that cannot be had here.

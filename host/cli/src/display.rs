@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
-use penstock_host::{Event, Report};
+use penstock_host::{Diagnostic, Event, Report};
 
 use crate::{say, summary};
 
@@ -21,6 +21,9 @@ pub struct Display {
     tasks: Mutex<BTreeMap<String, Task>>,
     /// The tasks whose summary has been shown.
     summarised: Mutex<BTreeSet<String>>,
+    shows_errors: bool,
+    shows_warnings: bool,
+    shows_progress: bool,
 }
 
 struct Task {
@@ -59,6 +62,19 @@ impl Display {
             live: std::io::stderr().is_terminal().then(live).filter(|bar| !bar.is_hidden()),
             tasks: Mutex::default(),
             summarised: Mutex::default(),
+            shows_errors: true,
+            shows_warnings: true,
+            shows_progress: true,
+        }
+    }
+
+    pub fn only(self, shows_errors: bool, shows_warnings: bool, shows_progress: bool) -> Self {
+        Self { shows_errors, shows_warnings, shows_progress, ..self }
+    }
+
+    pub fn problem(&self, problem: &Diagnostic) {
+        if if problem.is_warning { self.shows_warnings } else { self.shows_errors } {
+            self.line(problem);
         }
     }
 
@@ -75,6 +91,7 @@ impl Display {
 
     pub fn hear(&self, event: Event<'_>) {
         match event {
+            _ if !self.shows_progress => {}
             Event::TaskStarted { task, item, .. } => {
                 let mut tasks = self.tasks();
                 match tasks.get_mut(task) {
@@ -95,7 +112,9 @@ impl Display {
             }
             Event::RowsSent { task, from, to, rows, .. } => {
                 let mut tasks = self.tasks();
-                let Some(Task { paths, .. }) = tasks.get_mut(task) else { return };
+                let Some(Task { paths, .. }) = tasks.get_mut(task) else {
+                    return;
+                };
                 let is_it = |path: &&mut Path| borrowed(&path.from) == from && path.to.as_ref().map(borrowed) == to;
                 match paths.iter_mut().find(is_it) {
                     Some(path) => path.rows += rows,
@@ -116,7 +135,6 @@ impl Display {
                 self.line(summary::of_task(task, report));
             }
             Event::Information { component, message, .. } => self.line(format_args!("{component}: {message}")),
-            Event::Diagnostic(diagnostic) => self.line(diagnostic),
             _ => {}
         }
     }
@@ -125,7 +143,7 @@ impl Display {
     pub fn finish(&self, report: &Report) {
         self.live.iter().for_each(ProgressBar::finish_and_clear);
         let summarised = self.summarised.lock().unwrap_or_else(PoisonError::into_inner);
-        let others = report.tasks.iter().filter(|(name, _)| !summarised.contains(*name));
+        let others = report.tasks.iter().filter(|(name, _)| self.shows_progress && !summarised.contains(*name));
         others.for_each(|(name, task)| say(summary::of_task(name, task)));
         say(summary::of_run(report));
     }

@@ -5,20 +5,57 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use penstock_host::{Control, Diagnostics, Package, Report, Status};
+use penstock_host::{Control, Diagnostic, Diagnostics, Event, Report, Run, Status};
+use penstock_studio::history::{History, Recorder};
 
-use crate::arguments::RunOptions;
+use crate::arguments::{PackageOptions, RunOptions};
 use crate::display::Display;
-use crate::{Exit, load_plugins, refuse, say};
+use crate::exit::{Exit, Refusal};
+use crate::say;
+use crate::taps::Taps;
 
-pub fn run(options: &RunOptions) -> Exit {
+pub fn run(package: &PackageOptions, options: &RunOptions, taps: &[(String, String)]) -> Exit {
+    recorded(options, &package.package, |recorder| {
+        let (loaded, plugins) = package.load()?;
+        let run = package.settings.bind(&loaded, &plugins);
+        let taps = (!taps.is_empty()).then(|| Taps::open(&run, taps)).transpose()?;
+        let run = taps.iter().fold(run, |run, taps| run.debugger(taps.clone()));
+        let report = shown(run, options, Clone::clone, Display::new(), recorder);
+        taps.iter().for_each(|taps| taps.close());
+        Ok(report?)
+    })
+}
+
+/// As [`reported`], and the run of the package in `file` is kept in the history.
+pub fn recorded(
+    options: &RunOptions,
+    file: &Path,
+    work: impl FnOnce(Option<Arc<Recorder>>) -> Result<Report, Refusal>,
+) -> Exit {
+    let name = file.to_string_lossy();
+    reported(options, &name, || {
+        let Some((history, recorder)) = History::of_user().zip(Recorder::start(file).map(Arc::new)) else {
+            return work(None);
+        };
+        let result = work(Some(recorder.clone()));
+        let record = match &result {
+            Ok(report) => recorder.finish(report),
+            Err(refusal) => recorder.finish(&Report::refused(&name, &refusal.problems)),
+        };
+        history.keep(&record).unwrap_or_else(|why| say(format_args!("warning: {why}")));
+        result
+    })
+}
+
+/// Writes the report of `work`, also if the package `name` is refused.
+pub fn reported(options: &RunOptions, name: &str, work: impl FnOnce() -> Result<Report, Refusal>) -> Exit {
     // Opened first, so that a bad path shows before the night's work and not after, and so that an
     // earlier run's report is never taken for this one's.
     let mut report_file = match options.report.as_deref().map(std::fs::File::create).transpose() {
         Ok(file) => file,
         Err(error) => return cannot_report(options.report.as_deref(), &error),
     };
-    let (report, exit) = match execute(options) {
+    let (report, exit) = match work() {
         Ok(report) => {
             let exit = match report.status {
                 Status::Success => Exit::Success,
@@ -27,9 +64,7 @@ pub fn run(options: &RunOptions) -> Exit {
             };
             (report, exit)
         }
-        Err(problems) => {
-            (Report::refused(&options.package.package.to_string_lossy(), &problems), refuse(&problems, Exit::Invalid))
-        }
+        Err(refusal) => (Report::refused(name, &refusal.problems), refusal.tell()),
     };
     let write = |file: &mut std::fs::File| writeln!(file, "{}", serde_json::to_string_pretty(&report)?);
     match report_file.as_mut().map_or(Ok(()), write) {
@@ -43,14 +78,35 @@ fn cannot_report(path: Option<&Path>, error: &std::io::Error) -> Exit {
     Exit::Failure
 }
 
-fn execute(options: &RunOptions) -> Result<Report, Diagnostics> {
-    let (package, plugins) = (Package::load(&options.package.package)?, load_plugins(&options.package.plugins)?);
-    let (control, display) = (Control::new(), Arc::new(Display::new()));
+/// Executes a run, with its progress shown and its signals heard. `reword` may change its errors and warnings.
+pub fn watched(
+    run: Run<'_>,
+    options: &RunOptions,
+    reword: fn(&Diagnostic) -> Diagnostic,
+) -> Result<Report, Diagnostics> {
+    shown(run, options, reword, Display::new(), None)
+}
+
+pub fn shown(
+    run: Run<'_>,
+    options: &RunOptions,
+    reword: fn(&Diagnostic) -> Diagnostic,
+    display: Display,
+    recorder: Option<Arc<Recorder>>,
+) -> Result<Report, Diagnostics> {
+    let (control, display) = (Control::new(), Arc::new(display));
     cancel_on_signal(control.clone(), display.clone());
     watch(control.clone(), display.clone());
     let ear = display.clone();
-    let run = options.package.bind(&package, &plugins).control(&control).listener(move |event| ear.hear(event));
-    let report = options.threads.into_iter().fold(run, penstock_host::Run::threads).execute()?;
+    let run = run.control(&control).listener(move |event| match event {
+        Event::Diagnostic(problem) => ear.problem(&reword(problem)),
+        event => {
+            recorder.iter().for_each(|recorder| recorder.hear(event));
+            ear.hear(event);
+        }
+    });
+    let run = options.save_failures.as_deref().into_iter().fold(run, Run::save_failures);
+    let report = options.resources.bind(run).execute()?;
     display.finish(&report);
     Ok(report)
 }

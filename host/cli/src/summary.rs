@@ -1,14 +1,15 @@
 //! What became of the rows, in words.
 
+use bytesize::ByteSize;
 use indicatif::HumanCount;
 use penstock_host::{Report, Status, TaskReport};
 
-fn time(milliseconds: f64) -> String {
+pub fn duration(milliseconds: f64) -> String {
     if milliseconds < 1000.0 { format!("{milliseconds:.0} ms") } else { format!("{:.1} s", milliseconds / 1000.0) }
 }
 
 fn outcome(status: Status, milliseconds: f64) -> String {
-    let time = time(milliseconds);
+    let time = duration(milliseconds);
     match status {
         Status::Success => format!("succeeded in {time}"),
         Status::Cancelled => format!("was cancelled after {time}"),
@@ -35,6 +36,23 @@ pub fn table(rows: &[(String, u64)]) -> String {
     rows.iter().map(row).collect()
 }
 
+/// Lines of aligned cells under their titles. The first `left` columns stand at the left, and the others at the right.
+pub fn grid(titles: &[&str], left: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
+    const WIDEST: usize = 60;
+    let shown = |row: Vec<String>| row.iter().map(|cell| cell.replace(char::is_control, "\u{fffd}")).collect();
+    let titles = titles.iter().map(|title| (*title).to_owned()).collect();
+    let rows: Vec<Vec<String>> = std::iter::once(titles).chain(rows).map(shown).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count().min(WIDEST)).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cell = |(column, (text, &width)): (usize, (&String, &usize))| {
+            if column < left { format!("{text:width$}  ") } else { format!("{text:>width$}  ") }
+        };
+        format!("{}\n", row.iter().zip(&widths).enumerate().map(cell).collect::<String>().trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
 pub fn of_task(name: &str, task: &TaskReport) -> String {
     let mut rows: Vec<_> =
         task.paths.iter().map(|path| (path_label(&path.from, path.to.as_deref()), path.rows)).collect();
@@ -51,10 +69,13 @@ pub fn of_task(name: &str, task: &TaskReport) -> String {
     let result = match (task.runs, task.resumed) {
         (0, 1..) => "finished by an earlier run".into(),
         (0 | 1, _) => outcome(task.result, task.duration_ms),
-        (runs, _) if task.failures == 0 => format!("ran {} times in {}", HumanCount(runs), time(task.duration_ms)),
+        (runs, _) if task.failures == 0 => format!("ran {} times in {}", HumanCount(runs), duration(task.duration_ms)),
         (runs, _) => format!("failed in {} of {} runs", HumanCount(task.failures), HumanCount(runs)),
     };
-    format!("{name}: {result}{}", table(&rows))
+    let spills = task.nodes.iter().filter(|node| node.spilled_bytes > 0);
+    let spills =
+        spills.map(|node| format!("\n  {} spilled {}", node.name, ByteSize(node.spilled_bytes).display().si()));
+    format!("{name}: {result}{}{}", table(&rows), spills.collect::<String>())
 }
 
 pub fn of_run(report: &Report) -> String {

@@ -1,6 +1,7 @@
 //! Values from outside a package, applied to its YAML in one order before it is read.
 
 mod patch;
+mod rows;
 mod show;
 
 use std::path::{Path, PathBuf};
@@ -9,14 +10,15 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use self::patch::{New, names_a_declaration, patch};
+pub(crate) use self::rows::UNREAD;
 pub(crate) use self::show::show;
 use crate::diagnostic::{Diagnostic, Location, Problem, Source, problem};
-use crate::execute::Frame;
-use crate::package::{Keys, PackageSpec, Problems, flag, read_versioned};
-use crate::secrets::{Outside, Secrets, UNAVAILABLE};
+use crate::execute::{Frame, Shared};
+use crate::package::{Keys, PackageSpec, Problems, flag, read_project};
+use crate::secrets::{Outside, UNAVAILABLE};
 use crate::variables::Spelled;
 use crate::yaml::{self, Node, Value, Yaml};
-use crate::{Package, package};
+use crate::{Package, deploy, package};
 
 /// What a command line, or a parent package, gives.
 #[derive(Default)]
@@ -34,41 +36,65 @@ struct Configurer<'a> {
     root: Yaml,
     origins: Origins,
     problems: Problems,
-    secrets: &'a Secrets,
+    /// Why each configuration that was skipped was.
+    unread: Vec<Problem>,
+    package: &'a Package,
+    given: &'a Given,
+    shared: &'a Arc<Shared>,
     /// The task that runs this package as its child.
-    caller: Option<&'a Frame>,
+    caller: Option<&'a Arc<Frame>>,
+    offline: bool,
+    /// The value in hand is an installation's, and not the author's.
+    is_outside: bool,
+    /// The configuration in hand serves other packages too, so a path that this one lacks is no mistake.
+    is_shared: bool,
 }
 
+/// If `offline`, the configurations that a component would give are checked and not read.
 pub(crate) fn configure(
     package: &Package,
     given: &Given,
-    caller: Option<&Frame>,
-    secrets: &Secrets,
+    caller: Option<&Arc<Frame>>,
+    shared: &Arc<Shared>,
+    offline: bool,
 ) -> (PackageSpec, Origins) {
+    let (root, (origins, problems, unread)) = (package.root.clone(), Default::default());
     let mut configurer = Configurer {
-        root: package.root.clone(),
-        origins: Origins::new(),
-        problems: Problems::default(),
-        secrets,
+        root,
+        origins,
+        problems,
+        unread,
+        package,
+        given,
+        shared,
         caller,
+        offline,
+        is_outside: false,
+        is_shared: false,
     };
     let project = configurer.project(given.environment.as_deref());
     configurer.problems.check(project);
-    for entry in package.root.get("configurations").map_or(&[][..], |list| list.items()) {
-        let applied = configurer.configuration(entry);
+    for (position, entry) in package.root.get("configurations").map_or(&[][..], |list| list.items()).iter().enumerate()
+    {
+        let is_shared = entry.get("shared").and_then(|shared| configurer.problems.check(package::fixed(shared, flag)));
+        configurer.is_shared = is_shared.unwrap_or(false);
+        let applied = match entry.get("use") {
+            Some(_) => configurer.rows(position, entry),
+            None => configurer.configuration(entry),
+        };
         configurer.problems.check(applied.map_err(|problem| problem.or_at(&entry.at)));
     }
-    for file in &given.files {
-        let applied = configurer.file(file);
-        configurer.problems.check(applied);
-    }
-    for (path, text) in &given.values {
-        configurer.set(path, &New::Text(text), "--set".into(), None);
-    }
-    given.parameters.iter().for_each(|(name, text)| configurer.parameter(name, text));
-    let mut spec = PackageSpec::read(&configurer.root, &package.path, secrets);
+    configurer.is_shared = false;
+    configurer.command_line();
+    let mut spec = PackageSpec::read(&configurer.root, &package.path, &shared.secrets);
     spec.problems.extend(configurer.problems.0);
+    spec.unset.extend(configurer.unread);
     (spec, configurer.origins)
+}
+
+/// The same for each way to name a file, also one that only a deployment has.
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| deploy::normal(path))
 }
 
 /// A map that stands for a single value, and so is replaced and not merged.
@@ -77,12 +103,28 @@ fn is_one_value(node: &Node) -> bool {
 }
 
 impl Configurer<'_> {
+    fn command_line(&mut self) {
+        let Given { files, values, parameters, .. } = self.given;
+        for file in files {
+            let applied = self.file(file);
+            self.problems.check(applied);
+        }
+        self.is_outside = self.caller.is_none();
+        for (path, text) in values {
+            self.set(path, &New::Text(text), "--set".into(), None);
+        }
+        parameters.iter().for_each(|(name, text)| self.parameter(name, text));
+        self.is_outside = false;
+    }
+
     fn set(&mut self, path: &str, new: &New<'_>, origin: String, at: Option<&Location>) {
-        match patch(&self.root, path, new) {
+        let guard = self.shared.packed.get().filter(|_| self.is_outside);
+        match guard.map_or(Ok(()), |packed| packed.allow_setting(path)).and_then(|()| patch(&self.root, path, new)) {
             Ok(root) => {
                 self.root = root;
                 self.origins.insert(path.into(), origin);
             }
+            Err(problem) if self.is_shared && problem.code == "config.path" => {}
             Err(mut problem) => {
                 problem.message = format!("{origin} cannot set `{path}`: {}", problem.message);
                 self.problems.0.push(at.into_iter().fold(problem, Diagnostic::or_at));
@@ -118,12 +160,15 @@ impl Configurer<'_> {
             });
         };
         let path = written.at.source.folder.join(written.text()?);
-        let is_same =
-            |project: &&Yaml| Path::new(&project.at.source.name).canonicalize().ok() == path.canonicalize().ok();
+        let is_same = |project: &&Yaml| identity(project.at.source.name.as_ref()) == identity(&path);
         let inherited = self.caller.and_then(|caller| caller.package.spec.project.as_ref()).filter(is_same);
-        let project = inherited
-            .cloned()
-            .map_or_else(|| read_versioned(&path, "project").map_err(|problem| problem.or_at(&written.at)), Ok)?;
+        let project = inherited.cloned().map_or_else(
+            || {
+                read_project(&path, self.shared.maker.get(), self.shared.packed.get())
+                    .map_err(|problem| problem.or_at(&written.at))
+            },
+            Ok,
+        )?;
         self.root = patch(&self.root, "project", &New::Node(&project))?;
         let Some(name) = environment.filter(|_| inherited.is_none()) else { return Ok(()) };
         let environments = self.problems.entries(project.get("environments"));
@@ -136,7 +181,16 @@ impl Configurer<'_> {
     }
 
     fn file(&mut self, path: &Path) -> Result<(), Problem> {
-        self.merge("", &yaml::read_file(path)?, "")
+        let packed = self.shared.packed.get();
+        let was_outside = self.is_outside;
+        self.is_outside = !self.is_packed(path);
+        let merged = deploy::read_yaml(path, packed).and_then(|map| self.merge("", &map, ""));
+        self.is_outside = was_outside;
+        merged
+    }
+
+    fn is_packed(&self, path: &Path) -> bool {
+        self.shared.packed.get().is_some_and(|packed| packed.bytes(path).is_some())
     }
 
     fn merge(&mut self, prefix: &str, map: &Yaml, origin: &str) -> Result<(), Problem> {
@@ -164,20 +218,20 @@ impl Configurer<'_> {
     /// One entry of the package's `configurations`.
     fn configuration(&mut self, entry: &Yaml) -> Result<(), Problem> {
         if let Some(file) = entry.get("file") {
-            let keys = Keys::read(entry, &["file", "optional"], &mut self.problems);
+            let keys = Keys::read(entry, &["file", "optional", "shared"], &mut self.problems);
             let optional = keys.get("optional").map_or(Ok(false), |optional| package::fixed(optional, flag))?;
-            let path = match Outside::of(file).map(|outside| outside.read(self.secrets, false)) {
+            let path = match Outside::of(file).map(|outside| outside.read(&self.shared.secrets, false)) {
                 Some(Err(unset)) if unset.code == UNAVAILABLE => return Ok(()),
                 Some(path) => PathBuf::from(path?),
                 None => file.at.source.folder.join(file.text()?),
             };
-            return if optional && !path.exists() { Ok(()) } else { self.file(&path) };
+            return if optional && !path.exists() && !self.is_packed(&path) { Ok(()) } else { self.file(&path) };
         }
-        let keys = Keys::read(entry, &["file", "env", "parent", "set"], &mut self.problems);
+        let keys = Keys::read(entry, &["file", "use", "env", "parent", "set"], &mut self.problems);
         let (Some(path), Some(name)) = (keys.get("set"), keys.get("env").xor(keys.get("parent"))) else {
             return Err(problem(
                 "package.value",
-                "a configuration has `file`, or `set` with one of `env` and `parent`",
+                "a configuration has `file`, `use`, or `set` with one of `env` and `parent`",
             ));
         };
         let (path, name) = (path.text()?, name.text()?);
@@ -205,7 +259,7 @@ impl Configurer<'_> {
 
 /// NULL, or a rowset, as a package would write it.
 fn as_yaml(value: &Spelled, at: &Location) -> Result<Yaml, Problem> {
-    let null = yaml::parse(&Arc::new(Source::new("the parent's variable", "null".into())))?;
+    let null = yaml::parse(&Arc::new(Source::new(&at.source.name, "null".into())))?;
     let Spelled::Rowset { columns, rows } = value else { return Ok(null) };
     let node = |value| Arc::new(Node { at: at.clone(), value });
     let entry = |key: &str, value| yaml::Entry { key: key.into(), at: at.clone(), value };

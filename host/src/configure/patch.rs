@@ -12,6 +12,8 @@ const MAX_KEYS: usize = 200;
 pub(super) enum New<'a> {
     /// From a command line or the environment. It takes the place in the file of what it replaces.
     Text(&'a str),
+    /// The same, with a place of its own.
+    TextAt(&'a str, &'a Location),
     Node(&'a Yaml),
 }
 
@@ -116,5 +118,10 @@ fn replace(old: Option<&Yaml>, at: &Location, new: &New<'_>) -> Result<Yaml, Pro
         New::Node(node) => Ok((*node).clone()),
         New::Text(text) if is_collection => yaml::parse(&Arc::new(Source::new("the value given", (*text).into()))),
         New::Text(text) => Ok(Node::of_text(at, text)),
+        New::TextAt(text, at) if is_collection => yaml::parse(&Arc::new(Source {
+            folder: at.source.folder.clone(),
+            ..Source::new(&at.source.name, (*text).into())
+        })),
+        New::TextAt(text, at) => Ok(Node::of_text(at, text)),
     }
 }

@@ -1,6 +1,6 @@
 //! Each value, and where it came from.
 
-use super::Origins;
+use super::{Origins, UNREAD};
 use crate::diagnostic::Printable;
 use crate::package::PackageSpec;
 use crate::secrets::{MASK, Outside, Secrets};
@@ -44,6 +44,10 @@ pub(crate) fn show(spec: &PackageSpec, mut origins: Origins, secrets: &Secrets) 
     }
     // Only its component knows whether a property is a secret, so its value is not shown.
     lines.extend(origins.into_iter().map(|(path, origin)| (path, "(set)".into(), origin)));
+    for unread in spec.unset.iter().filter(|problem| problem.code == UNREAD) {
+        let at = unread.location.as_ref().map_or_else(String::new, |at| format!("{}:{}: ", at.source.name, at.line));
+        lines.push(("configurations".into(), "(not read)".into(), format!("{at}{}", unread.message)));
+    }
     let paths = lines.iter().map(|(path, ..)| path.chars().count()).max().unwrap_or(0);
     let values = lines.iter().map(|(_, value, _)| value.chars().count()).max().unwrap_or(0).min(40);
     lines.iter().map(|(path, value, origin)| format!("{path:paths$}  {value:values$}  {origin}\n")).collect()

@@ -7,7 +7,8 @@ use penstock_contract::Kind;
 use super::{Details, Frame, PackageRun, items, loops};
 use crate::diagnostic::{Problem, problem};
 use crate::flow;
-use crate::package::{Body, FlowSpec, Repeat, Siblings};
+use crate::outline::Plans;
+use crate::package::{Body, FlowSpec, Repeat, Siblings, unfinished};
 use crate::plugged::{Refusal, Solo};
 use crate::secrets::UNAVAILABLE;
 use crate::services::World;
@@ -19,12 +20,14 @@ pub(crate) struct Findings {
     pub postponed: Vec<Problem>,
     /// If it is asked for, each flow's plan in words.
     pub explanations: Option<Vec<String>>,
+    pub plans: Option<Plans>,
 }
 
 impl PackageRun {
     /// If `early`, something before the package may yet change its variables and files.
     pub fn check(self: &Arc<Self>, mut findings: Findings, early: bool) -> Findings {
         findings.problems.extend(self.spec.problems.iter().cloned());
+        findings.problems.extend(crate::metadata::Record::of(self).fault());
         let root = Frame::root(self, None);
         for (name, _) in self.spec.connections.iter().filter(|(_, connection)| !connection.is_shared) {
             // A password that is missing matters only if a task uses the connection.
@@ -51,11 +54,15 @@ impl PackageRun {
 
 impl Findings {
     pub fn new(offline: bool) -> Self {
-        Self { offline, problems: Vec::new(), postponed: Vec::new(), explanations: None }
+        Self { offline, problems: Vec::new(), postponed: Vec::new(), explanations: None, plans: None }
     }
 
     pub fn explaining(self) -> Self {
         Self { explanations: Some(Vec::new()), ..self }
+    }
+
+    pub fn outlining(self) -> Self {
+        Self { plans: Some(Plans::new()), ..self }
     }
 
     fn world(&self, frame: &Arc<Frame>, early: bool) -> Arc<World> {
@@ -82,7 +89,11 @@ impl Findings {
         let task = &frame.task;
         let later = || frame.later_environment();
         let disabled = task.disabled.as_ref().map(|disabled| disabled.get(&later()));
-        if task.delays_validation || matches!(disabled, Some(Ok(Some(true)))) {
+        if matches!(disabled, Some(Ok(Some(true)))) {
+            return;
+        }
+        self.add(unfinished(&task.yaml).into_iter().collect(), frame.label());
+        if task.delays_validation {
             return;
         }
         let early = early
@@ -115,6 +126,7 @@ impl Findings {
             }
             Body::Flow(spec) => self.flow(frame, spec, early),
             Body::Container(siblings, repeat) => {
+                let frame = &frame.transacted().unwrap_or_else(|| frame.clone());
                 self.repeat(frame, repeat, early);
                 self.siblings(frame, siblings, early || !matches!(repeat, Repeat::Once));
             }
@@ -142,8 +154,11 @@ impl Findings {
                 }
             });
         }
+        if let Some(plans) = &mut self.plans {
+            plans.insert(frame.path.clone(), flow::outline(&planned));
+        }
         self.problems.extend(planned.problems);
-        self.postponed.extend(planned.postponed);
+        self.postponed.extend(planned.postponed.into_iter().chain(planned.warnings));
     }
 
     fn repeat(&mut self, frame: &Arc<Frame>, repeat: &Repeat, early: bool) {

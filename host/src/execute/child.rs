@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use penstock_contract::Error;
 
 use super::{Findings, Frame, PackageRun, on_deep_stack};
-use crate::configure::{Given, configure};
+use crate::configure::{Given, UNREAD, configure};
 use crate::diagnostic::Problem;
 use crate::package::PackageSpec;
 use crate::services::stopped;
@@ -18,10 +18,22 @@ use crate::{Package, Status};
 pub(super) const CHILD_FAILED: &str = "package.failed";
 const MAX_DEPTH: usize = 32;
 
-fn read(caller: &Frame, path: &Path, parameters: Vec<(String, String)>) -> Result<PackageSpec, Problem> {
+fn read(
+    caller: &Arc<Frame>,
+    path: &Path,
+    parameters: Vec<(String, String)>,
+    offline: bool,
+) -> Result<PackageSpec, Problem> {
     let shared = &caller.package.shared;
     let given = Given { environment: shared.environment.clone(), parameters, ..Given::default() };
-    Ok(configure(&Package::read(path)?, &given, Some(caller), &shared.secrets).0)
+    Ok(configure(
+        &Package::find(path, shared.finder.get(), shared.packed.get())?,
+        &given,
+        Some(caller),
+        shared,
+        offline,
+    )
+    .0)
 }
 
 /// What is wrong inside the child. Each is checked once, which also ends a package's calls to itself.
@@ -33,12 +45,16 @@ pub(crate) fn check_child(
 ) -> Result<Vec<Problem>, Box<Error>> {
     let names: Vec<&String> = parameters.iter().map(|(name, _)| name).collect();
     let key = format!("{:?} {names:?}", path.canonicalize().as_deref().unwrap_or(path));
-    let mut spec = read(caller, path, parameters).map_err(|problem| problem.into_error())?;
+    let mut spec = read(caller, path, parameters, true).map_err(|problem| problem.into_error())?;
     if !caller.package.shared.checked_children.lock().insert(key) || caller.package.ancestry().count() >= MAX_DEPTH {
         return Ok(Vec::new());
     }
     // What the parent will give may differ from what it would give now.
     spec.problems.retain(|problem| problem.code != "variable.value");
+    if spec.unset.iter().any(|problem| problem.code == UNREAD) {
+        // Its configuration may give any value, and an earlier task may yet write that.
+        return Ok(spec.problems);
+    }
     spec.parameters = spec
         .parameters
         .iter()
@@ -56,8 +72,8 @@ pub(crate) fn run_child(caller: &Arc<Frame>, path: &Path, parameters: Vec<(Strin
         let message = format!("packages are nested more than {MAX_DEPTH} deep");
         return Err(Error::new("package.limit", message).help("look for a package that runs itself without end"));
     }
-    let child =
-        PackageRun::new(shared, read(caller, path, parameters).map_err(|problem| problem.into_error())?, Some(caller));
+    let spec = on_deep_stack(|| read(caller, path, parameters, false)).ok_or_else(internal)?;
+    let child = PackageRun::new(shared, spec.map_err(|problem| problem.into_error())?, Some(caller));
     let run = || {
         let problems = child.check(Findings::new(true), false).problems;
         let mut problems = problems.into_iter().chain(child.spec.unset.iter().cloned()).peekable();

@@ -1,7 +1,7 @@
 //! One run of a task or container, and all that it inherits from those around it.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -11,7 +11,8 @@ use super::checkpoint::Mark;
 use super::logs::{Route, reroute};
 use crate::control::Stop;
 use crate::eval::Environment;
-use crate::package::TaskSpec;
+use crate::package::{TaskSpec, TransactionOption};
+use crate::services::Transaction;
 use crate::variables::{Place, Scope};
 
 pub(crate) struct Frame {
@@ -23,7 +24,7 @@ pub(crate) struct Frame {
     pub(super) parent: Option<Arc<Frame>>,
     pub(super) role: Role,
     /// Which item of the loops around it this is.
-    pub(super) item: Option<Arc<str>>,
+    pub item: Option<Arc<str>>,
     pub(super) deadline: Option<Instant>,
     /// `None` where no events are raised: in validation, and for a log provider.
     pub(super) routes: Option<Arc<[Route]>>,
@@ -31,6 +32,12 @@ pub(crate) struct Frame {
     pub(super) span: (u64, Option<u64>),
     /// `None` where nothing is checkpointed.
     pub(super) mark: Option<Mark>,
+    /// The container's transaction that its work is part of.
+    pub transaction: Option<Arc<Transaction>>,
+    /// That of the component or flow that it is running.
+    pub working: Mutex<Weak<Transaction>>,
+    /// It is not known whether a commit within it took place, so it must not be retried.
+    pub(super) is_in_doubt: AtomicBool,
     pub(super) in_handler: bool,
     pub(super) handling: Handling,
 }
@@ -59,6 +66,13 @@ impl Frame {
         let (spec, caller) = (&package.spec, package.caller.as_ref());
         let parameters = Arc::<Scope>::default().with(&spec.project_parameters, None).with(&spec.parameters, None);
         let inherited = caller.and_then(|caller| caller.routes.as_deref()).unwrap_or_default();
+        let joins = |caller: &&Arc<Self>| caller.transaction.is_some() || caller.task.transaction.is_required();
+        let joined =
+            caller.filter(joins).and_then(|caller| caller.working.lock().upgrade().or(caller.transaction.clone()));
+        let mark = match (&spec.checkpoint, caller) {
+            (Some(_), _) => Some(Mark::new(String::new())),
+            (None, caller) => caller.and_then(|caller| caller.mark.as_ref()).map(|mark| mark.of_task(&spec.root)),
+        };
         Arc::new(Self {
             package: package.clone(),
             task: spec.root.clone(),
@@ -68,9 +82,12 @@ impl Frame {
             role: Role::Task,
             item: caller.and_then(|caller| caller.item.clone()),
             deadline: caller.and_then(|caller| caller.deadline),
-            mark: spec.checkpoint.as_ref().filter(|_| routes.is_some()).map(|_| Mark::new(String::new())),
+            mark: mark.filter(|_| routes.is_some()),
+            transaction: joined.filter(|_| spec.root.transaction != TransactionOption::NotSupported),
+            working: Mutex::default(),
             routes: routes.map(|own| reroute(&[inherited, &own].concat().into(), spec.root.logging.as_ref())),
             span: (package.shared.spans.fetch_add(1, Relaxed) + 1, caller.map(|caller| caller.span.0)),
+            is_in_doubt: false.into(),
             in_handler: false,
             handling: Handling::default(),
         })
@@ -90,6 +107,9 @@ impl Frame {
             routes: self.routes.clone(),
             span: self.span,
             mark: self.mark.as_ref().map(|mark| Mark::new(mark.key.clone())),
+            transaction: self.transaction.clone(),
+            working: Mutex::default(),
+            is_in_doubt: false.into(),
             in_handler: self.in_handler,
             handling: Handling::default(),
         }
@@ -106,6 +126,7 @@ impl Frame {
             routes: self.routes.as_ref().map(|routes| reroute(routes, task.logging.as_ref())),
             span: (package.shared.spans.fetch_add(1, Relaxed) + 1, Some(self.span.0)),
             mark: self.mark.as_ref().map(|mark| mark.of_task(task)),
+            transaction: self.transaction.clone().filter(|_| task.transaction != TransactionOption::NotSupported),
             ..self.part()
         }
     }

@@ -39,14 +39,14 @@ pub(super) fn plan(world: &Arc<World>, spec: &Foreach) -> Result<(Solo, Vec<usiz
         return Err(solo.plugged.problem(*Error::contract("an enumerator has one output")).into());
     };
     let names = || output.columns.iter().map(|column| column.field.name.as_str());
-    let field = |(position, binding): (usize, &Binding)| {
+    let field = |binding: &Binding| {
         let found = match &binding.field {
             // A rowset that was never set has no fields, and no items to go with them.
             _ if output.columns.is_empty() => Some(0),
             Some(field) => names()
                 .position(|name| name == field)
                 .or_else(|| names().position(|name| name.eq_ignore_ascii_case(field))),
-            None => Some(position).filter(|position| *position < output.columns.len()),
+            None => Some(binding.position).filter(|position| *position < output.columns.len()),
         };
         found.ok_or_else(|| match &binding.field {
             Some(field) => problem("loop.field", format!("the items have no field `{field}`"))
@@ -57,7 +57,7 @@ pub(super) fn plan(world: &Arc<World>, spec: &Foreach) -> Result<(Solo, Vec<usiz
                 .at(&binding.written.at),
         })
     };
-    let bound = spec.into.iter().enumerate().map(field).collect::<Result<_, Problem>>()?;
+    let bound = spec.into.iter().map(field).collect::<Result<_, Problem>>()?;
     Ok((solo, bound))
 }
 
@@ -68,38 +68,48 @@ fn is_sound(buffer: &Buffer, fields: &[Field]) -> bool {
     !fields.is_empty() && buffer.columns().len() == fields.len() && buffer.columns().iter().zip(fields).all(fits)
 }
 
+/// Runs an enumerator that has one output to its end.
+pub(crate) fn enumerate(
+    solo: Solo,
+    frame: &Frame,
+    (most, too_many): (usize, Box<Error>),
+) -> Result<Vec<Buffer>, Problem> {
+    let fields: Vec<Field> = solo.plan.outputs[0].columns.iter().map(|column| column.field.clone()).collect();
+    let (mut buffers, mut count) = (Vec::new(), 0);
+    solo.live(|solo| {
+        loop {
+            let reply = solo.call(Call::PrimeOutput)?;
+            let fail = |error: Box<Error>| Err(solo.plugged.problem(*error));
+            let Reply::Produced(produced) = reply else {
+                return fail(Error::contract("a call got the reply of another"));
+            };
+            for batch in produced.batches.into_iter().filter(|batch| batch.buffer.rows() > 0) {
+                count += batch.buffer.rows();
+                match batch.errors.into_iter().next() {
+                    Some(bad) => return fail(bad.error.into()),
+                    None if count > most => return fail(too_many),
+                    None if !is_sound(&batch.buffer, &fields) => {
+                        return fail(Error::contract("the items do not have the planned fields"));
+                    }
+                    None => buffers.push(batch.buffer),
+                }
+            }
+            match produced.next {
+                Next::More if frame.is_stopping() => return fail(stopped()),
+                Next::More => {}
+                _ => return Ok(()),
+            }
+        }
+    })?;
+    Ok(buffers)
+}
+
 impl Items {
     pub fn gather(frame: &Arc<Frame>, spec: &Foreach) -> Result<Self, Refusal> {
         let (solo, bound) = plan(&World::at_start(frame), spec)?;
-        let fields: Vec<Field> = solo.plan.outputs[0].columns.iter().map(|column| column.field.clone()).collect();
-        let (mut buffers, mut count, services) = (Vec::new(), 0, solo.plugged.services.clone());
-        solo.live(|solo| {
-            loop {
-                let reply = solo.call(Call::PrimeOutput)?;
-                let fail = |error: Box<Error>| Err(solo.plugged.problem(*error));
-                let Reply::Produced(produced) = reply else {
-                    return fail(Error::contract("a call got the reply of another"));
-                };
-                for batch in produced.batches.into_iter().filter(|batch| batch.buffer.rows() > 0) {
-                    count += batch.buffer.rows();
-                    match batch.errors.into_iter().next() {
-                        Some(bad) => return fail(bad.error.into()),
-                        None if count > MAX_ITEMS => {
-                            return fail(Error::new("loop.limit", format!("a loop may have {MAX_ITEMS} items")));
-                        }
-                        None if !is_sound(&batch.buffer, &fields) => {
-                            return fail(Error::contract("the items do not have the planned fields"));
-                        }
-                        None => buffers.push(batch.buffer),
-                    }
-                }
-                match produced.next {
-                    Next::More if frame.is_stopping() => return fail(stopped()),
-                    Next::More => {}
-                    _ => return Ok(()),
-                }
-            }
-        })?;
+        let services = solo.plugged.services.clone();
+        let too_many = Error::new("loop.limit", format!("a loop may have {MAX_ITEMS} items"));
+        let buffers = enumerate(solo, frame, (MAX_ITEMS, too_many))?;
         Ok(Self { buffers, bound, are_secret: services.has_read_a_secret() })
     }
 

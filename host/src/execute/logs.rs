@@ -1,5 +1,6 @@
 //! Log providers, each fed through a queue by a thread of its own so that none can hold up or fail a run.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +16,8 @@ use crate::plugged::Solo;
 use crate::services::World;
 
 const MOST_WAITING: usize = 4096;
+/// A load may keep a provider out of its database for as long as it runs.
+const MOST_WAITING_FOR_A_DATABASE: usize = 250_000;
 const GATHERING: Duration = Duration::from_millis(2);
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -34,7 +37,8 @@ struct Sink {
 
 #[derive(Default)]
 struct Queue {
-    entries: Vec<LogEntry>,
+    entries: VecDeque<LogEntry>,
+    writes_to_a_database: bool,
     /// No more will come.
     closed: bool,
     /// The provider has finished, failed or been given up.
@@ -70,14 +74,15 @@ impl Route {
 
         let sink = &self.sink;
         let mut queue = sink.queue.lock();
-        let is_full = |queue: &mut Queue| queue.entries.len() >= MOST_WAITING && !queue.ended;
+        let most = if queue.writes_to_a_database { MOST_WAITING_FOR_A_DATABASE } else { MOST_WAITING };
+        let is_full = |queue: &mut Queue| queue.entries.len() >= most && !queue.ended;
         if sink.changed.wait_while_for(&mut queue, is_full, PATIENCE).timed_out()
             && !std::mem::replace(&mut queue.ended, true)
         {
             frame.tell(crate::Event::Diagnostic(&sink.unresponsive()));
         }
         if !queue.ended {
-            queue.entries.push(entry);
+            queue.entries.push_back(entry);
             if queue.entries.len() == 1 {
                 sink.changed.notify_all();
             }
@@ -103,14 +108,15 @@ impl Sink {
         // Waking the thread for each entry would cost more than writing it.
         self.changed.wait_while_for(&mut queue, |queue| !queue.closed, GATHERING);
         self.changed.notify_all();
-        Some(std::mem::take(&mut queue.entries)).filter(|entries| !entries.is_empty())
+        let count = queue.entries.len().min(MOST_WAITING);
+        (count > 0).then(|| queue.entries.drain(..count).collect())
     }
 
     fn end(&self, frame: &Arc<Frame>, problems: Vec<Problem>) {
         for problem in problems {
             frame.report(problem.within(&self.label()).also("the run goes on without this log").warning());
         }
-        *self.queue.lock() = Queue { entries: Vec::new(), closed: true, ended: true };
+        *self.queue.lock() = Queue { closed: true, ended: true, ..Queue::default() };
         self.changed.notify_all();
     }
 }
@@ -134,13 +140,17 @@ impl Logs {
     pub fn start(&self, root: &Arc<Frame>) {
         for (spec, Route { sink, .. }) in root.package.spec.logs.iter().zip(&self.0) {
             // A provider raises no events, and is not stopped with the run, since it must log that too.
-            let (frame, sink) = (Arc::new(Frame { routes: None, ..root.part() }), sink.clone());
+            let (frame, sink) = (Arc::new(Frame { routes: None, transaction: None, ..root.part() }), sink.clone());
             let world = World::new(&frame, Stop::new(&Control::new(), None));
-            match Solo::new(contract::Kind::LogProvider, &spec.usage, &world.into(), &sink.label()) {
+            let solo = Solo::new(contract::Kind::LogProvider, &spec.usage, &world.into(), &sink.label());
+            sink.queue.lock().writes_to_a_database = solo.as_ref().is_ok_and(|solo| !solo.plan.writes.is_empty());
+            match solo {
                 Ok(solo) => drop(std::thread::spawn(move || {
                     let write_all = |solo: &mut Solo| {
-                        std::iter::from_fn(|| sink.next_entries())
-                            .try_for_each(|entries| solo.call(Call::WriteLog(entries)).map(drop))
+                        std::iter::from_fn(|| sink.next_entries()).try_for_each(|entries| {
+                            solo.call(Call::WriteLog(entries))?;
+                            solo.plugged.services.world.databases.commit().map_err(|error| solo.plugged.problem(*error))
+                        })
                     };
                     sink.end(&frame, solo.live(write_all).err().into_iter().collect());
                 })),
@@ -149,15 +159,30 @@ impl Logs {
         }
     }
 
-    /// Waits until all has been written.
+    /// Waits until all has been written. A child leaves its databases' logs to the outermost package, whose
+    /// transaction they may be waiting for.
     pub fn close(&self, root: &Frame) {
-        for Route { sink, .. } in &self.0 {
+        let (late, mut routes) = (&root.package.shared.late_logs, self.routes());
+        for Route { sink, .. } in &routes {
             sink.queue.lock().closed = true;
             sink.changed.notify_all();
         }
-        for Route { sink, .. } in &self.0 {
-            if sink.changed.wait_while_for(&mut sink.queue.lock(), |queue| !queue.ended, PATIENCE).timed_out() {
-                root.tell(crate::Event::Diagnostic(&sink.unresponsive()));
+        if root.package.is_child() {
+            let mut late = late.lock();
+            late.retain(|route| !route.sink.queue.lock().ended);
+            late.extend(routes.extract_if(.., |route| route.sink.queue.lock().writes_to_a_database));
+        } else {
+            routes.append(&mut late.lock());
+        }
+        for Route { sink, .. } in &routes {
+            let mut queue = sink.queue.lock();
+            while !queue.ended {
+                let left = queue.entries.len();
+                let is_stalled = |queue: &mut Queue| !queue.ended && queue.entries.len() == left;
+                if sink.changed.wait_while_for(&mut queue, is_stalled, PATIENCE).timed_out() {
+                    root.tell(crate::Event::Diagnostic(&sink.unresponsive()));
+                    break;
+                }
             }
         }
     }

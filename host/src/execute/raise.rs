@@ -13,7 +13,7 @@ use crate::diagnostic::{Printable, Problem};
 use crate::eval::Clock;
 use crate::package::{Handler, Kind};
 use crate::variables::{Declaration, EVENT, Held, Nature, Scope, stable_id, system_variable};
-use crate::{Event, Status};
+use crate::{Event, Moment, Status};
 
 /// What an event says.
 #[derive(Default)]
@@ -100,7 +100,8 @@ impl Frame {
         let Some(routes) = &self.routes else { return };
         let mut routes = routes.iter().filter(|route| route.takes(kind)).peekable();
         let mut handlers = self.handlers(depth, kind).peekable();
-        if routes.peek().is_none() && handlers.peek().is_none() {
+        let debugger = self.package.shared.debugger.get().filter(|debugger| debugger.hears(&self.path, kind.name()));
+        if routes.peek().is_none() && handlers.peek().is_none() && debugger.is_none() {
             return;
         }
         let mut details = details().with_any("item", self.item.as_ref());
@@ -108,6 +109,7 @@ impl Frame {
             *text = self.package.shared.secrets.mask(text).into_owned();
         }
         routes.for_each(|route| route.send(self.entry(kind, &details), self));
+        debugger.inspect(|debugger| debugger.event(&Moment(self.clone()), kind.name(), &details.message));
         for (owner, handler) in handlers {
             if !self.handle(owner, handler, kind, &details) {
                 owner.handling.contained.fetch_add(u32::from(kind == Kind::OnError), Relaxed);

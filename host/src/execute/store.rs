@@ -26,6 +26,10 @@ impl Frame {
         Ok(())
     }
 
+    pub fn set_quietly(self: &Arc<Self>, name: &str, value: Held) -> Result<(), String> {
+        self.put(self.scope.find_writable(name)?, value, false).map(drop)
+    }
+
     /// Carries out `@name = expression` in one step or, unless `for_real`, only checks it.
     pub fn assign(
         self: &Arc<Self>,
@@ -35,6 +39,9 @@ impl Frame {
     ) -> Result<(), Unassigned> {
         let alone = self.package.assigning.lock();
         let Some((name, value)) = environment.assignment(text).map_err(Unassigned::Expression)? else { return Ok(()) };
+        if !(environment.allows)(&name) {
+            return Err(Unassigned::Variable(format!("`{name}` is not granted")));
+        }
         let found = self.scope.find_writable(&name).map_err(Unassigned::Variable)?;
         let changed = for_real
             && self.put(found, Held::Scalar(value), environment.saw_secret.get()).map_err(Unassigned::Variable)?;

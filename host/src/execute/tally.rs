@@ -50,7 +50,9 @@ impl Tally {
                 total.ignored += node.ignored;
                 total.dropped += node.dropped;
                 total.skipped += node.skipped;
+                total.spilled_bytes += node.spilled_bytes;
                 total.busy_ms += node.busy_ms;
+                node.rejects.into_iter().for_each(|rejects| rejects.add_to(&mut total.rejects));
             },
         );
     }

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 
 use penstock_contract::{self as contract, Call};
 
-use super::checkpoint::Checkpoint;
+use super::checkpoint::{Checkpoint, Committed};
 use super::{Details, Frame, loops};
 use crate::diagnostic::{Problem, problem};
 use crate::package::{Body, Kind, Retry, Setting};
 use crate::plugged::{Refusal, Solo};
 use crate::report::milliseconds;
-use crate::services::{STOPPED, World};
+use crate::services::{IN_DOUBT, STOPPED, World};
 use crate::{Event, Status, TaskReport, flow};
 
 /// How a task ended, as its container sees it.
@@ -72,11 +72,13 @@ struct Attempt {
     within: Trouble,
     own: Vec<Problem>,
     report: Option<TaskReport>,
+    /// Another attempt would repeat what it has committed.
+    has_committed: bool,
 }
 
 impl From<Vec<Problem>> for Attempt {
     fn from(own: Vec<Problem>) -> Self {
-        Self { within: Trouble::default(), own, report: None }
+        Self { within: Trouble::default(), own, report: None, has_committed: false }
     }
 }
 
@@ -93,7 +95,9 @@ pub(super) fn run(frame: &Arc<Frame>) -> Outcome {
         return not_run(Status::Disabled, Status::Success);
     }
     // A handler works for a task that has a permit, and is waiting for it.
-    let needs_permit = !frame.in_handler && !matches!(task.body, Body::Container(..));
+    // So may the tasks that wait for a transaction that has begun.
+    let holds_locks = frame.transaction.as_ref().is_some_and(|transaction| transaction.has_begun());
+    let needs_permit = !frame.in_handler && !holds_locks && !matches!(task.body, Body::Container(..));
     let _permit = needs_permit.then(|| frame.package.permits.take(|| frame.is_stopping()));
     frame.raise(Kind::OnQueryCancel, Details::default);
     if frame.is_stopping() {
@@ -157,11 +161,15 @@ fn attempts(frame: &Arc<Frame>) -> Result<(Trouble, Option<TaskReport>), Problem
     let mut delay = frame.setting(retry.map(|retry| &retry.delay))?.unwrap_or_default();
     let mut retried = 0;
     loop {
-        let Attempt { mut within, own, report } =
+        let Attempt { mut within, own, report, has_committed } =
             timeout.map_or_else(|| attempt(frame), |limit| timed_attempt(frame, limit));
         let failed = within.status(frame) == Status::Failure || own.iter().any(|problem| !problem.is_warning);
+        if own.iter().any(|problem| problem.code == IN_DOUBT) {
+            frame.outwards().for_each(|frame| frame.is_in_doubt.store(true, Relaxed));
+        }
+        let is_repeatable = !has_committed && !frame.is_in_doubt.load(Relaxed);
         let Some(Retry { backoff, max_delay, .. }) =
-            retry.filter(|_| failed && retried < times && !frame.is_stopping())
+            retry.filter(|_| failed && is_repeatable && retried < times && !frame.is_stopping())
         else {
             within.add(Trouble::of(frame, own));
             return Ok((within, report));
@@ -198,17 +206,27 @@ fn timed_attempt(frame: &Arc<Frame>, limit: Duration) -> Attempt {
 }
 
 fn attempt(frame: &Arc<Frame>) -> Attempt {
+    let opened = if frame.is_package() { Checkpoint::open(frame) } else { Ok(()) };
+    let owed = match opened.and_then(|()| frame.settle_commit()) {
+        Ok(Committed::Nothing) => None,
+        Ok(Committed::Owing(owed)) => Some(owed),
+        Ok(Committed::All) => {
+            frame.inform(frame.label(), "an earlier run has committed this");
+            return Vec::new().into();
+        }
+        Err(problem) => return vec![problem].into(),
+    };
     match &frame.task.body {
-        Body::Plugin(usage) => {
-            let solo = Solo::new(contract::Kind::Task, usage, &World::at_start(frame), frame.label());
-            let executed = solo
+        Body::Plugin(usage) => in_world(frame, |world| {
+            let executed = Solo::new(contract::Kind::Task, usage, &world, frame.label())
                 .map_err(Refusal::into_problems)
                 .and_then(|solo| solo.live(|task| task.call(Call::Execute)).map_err(|problem| vec![problem]));
             executed.err().unwrap_or_default().into()
-        }
-        Body::Flow(spec) => match flow::plan(spec, World::at_start(frame)) {
-            flow::Planned { flow: Some((flow, instances)), .. } => {
-                let (report, own) = flow::run(&flow, instances, frame.package.shared.threads);
+        }),
+        Body::Flow(spec) => in_world(frame, |world| match flow::plan(spec, world) {
+            flow::Planned { flow: Some((flow, instances)), warnings, .. } => {
+                warnings.into_iter().for_each(|warning| frame.report(warning));
+                let (report, own) = flow::run(&flow, instances, frame.package.shared.threads, owed);
                 Attempt { report: Some(report), ..own.into() }
             }
             flow::Planned { mut problems, postponed, .. } => {
@@ -217,16 +235,20 @@ fn attempt(frame: &Arc<Frame>) -> Attempt {
                 );
                 problems.into()
             }
+        }),
+        Body::Container(siblings, repeat) => match frame.transact(|frame| loops::run(frame, siblings, repeat)) {
+            Ok(within) => Attempt { within, ..Vec::new().into() },
+            Err(own) => own.into(),
         },
-        Body::Container(siblings, repeat) => {
-            let opened =
-                if frame.is_package() { Checkpoint::open(frame).map_err(|problem| vec![problem]) } else { Ok(()) };
-            match opened.and_then(|()| loops::run(frame, siblings, repeat)) {
-                Ok(within) => Attempt { within, own: Vec::new(), report: None },
-                Err(own) => own.into(),
-            }
-        }
     }
+}
+
+fn in_world(frame: &Arc<Frame>, work: impl FnOnce(Arc<World>) -> Attempt) -> Attempt {
+    let world = World::at_start(frame);
+    let transaction = world.databases.transaction.clone();
+    transaction.witnessed_by(frame.witness());
+    let attempt = work(world);
+    Attempt { has_committed: transaction.is_committed(), ..attempt }
 }
 
 impl Frame {

@@ -1,8 +1,8 @@
 //! Several paths into an input that takes one: `from: [a, b]` on any node.
 
 use penstock_contract::{
-    Abilities, Batch, Call, ColumnSource, Error, Input, InputPlan, Instance, Next, Offer, Outcome, OutputColumn,
-    OutputPlan, Plan, Produced, ReceivedColumn, Reply,
+    Abilities, Batch, Call, ColumnSource, Error, Input, InputPlan, Instance, Next, Outcome, OutputColumn, OutputPlan,
+    Plan, Produced, ReceivedColumn, Reply,
 };
 
 /// Passes on the buffers of inputs that have the same columns.
@@ -54,12 +54,11 @@ fn plan(inputs: &[Input]) -> Result<Plan, Box<Error>> {
         .iter()
         .enumerate()
         .map(|(column, field)| OutputColumn { field: field.clone(), source: ColumnSource::Produced(copies(column)) });
-    let outputs = vec![OutputPlan { name: "output".into(), columns: columns.collect() }];
+    let outputs = vec![OutputPlan { name: "output".into(), columns: columns.collect(), order: Vec::new() }];
     Ok(Plan {
         inputs,
-        computed: Vec::new(),
         outputs,
-        abilities: Abilities { asynchronous: true, ..Abilities::NONE },
-        offer: Offer::NONE,
+        abilities: Abilities { asynchronous: true, resumable: true, ..Abilities::NONE },
+        ..Plan::EMPTY
     })
 }

@@ -11,8 +11,7 @@ use crate::plugged::Plugged;
 pub(crate) fn explain(flow: &Flow) -> String {
     let (sizes, mut text) = (flow.sizes, format!("task {}\n", flow.task));
     writeln!(text, "  buffers: up to {} rows and about {}", sizes.max_rows, ByteSize(sizes.max_bytes as u64)).ok();
-    let is_root = |index: &usize| flow.nodes[*index].role == Role::Source || !branches(flow, *index, *index).is_empty();
-    for (number, root) in (1..).zip((0..flow.nodes.len()).filter(is_root)) {
+    for (number, root) in (1..).zip(roots(flow)) {
         let gates: Vec<&str> = flow.layout.gates[root].iter().map(|gate| flow.nodes[*gate].name.as_str()).collect();
         let waits = if gates.is_empty() {
             String::new()
@@ -36,9 +35,21 @@ pub(crate) fn explain(flow: &Flow) -> String {
         if blocking.is_empty() { "none".into() } else { blocking.join(", ") }
     )
     .ok();
+    for (node, output) in flow.nodes.iter().flat_map(|node| node.outputs.iter().map(move |output| (node, output))) {
+        if node.role != Role::Synchronous && !output.order.keys.is_empty() {
+            let checked = if output.order.is_checked { " (checked)" } else { "" };
+            writeln!(text, "  sorted: {}.{} by {}{checked}", node.name, output.name, output.sorted_by()).ok();
+        }
+    }
     let unused: Vec<String> = flow.nodes.iter().filter_map(unused_columns).collect();
     writeln!(text, "  unused columns:{}", if unused.is_empty() { " none".into() } else { unused.concat() }).ok();
     text
+}
+
+/// The node at which each execution tree starts.
+pub(super) fn roots(flow: &Flow) -> Vec<usize> {
+    let is_root = |index: &usize| flow.nodes[*index].role == Role::Source || !branches(flow, *index, *index).is_empty();
+    (0..flow.nodes.len()).filter(is_root).collect()
 }
 
 /// The paths out of `node` that belong to the tree of `root`, as (output, reader).
@@ -93,12 +104,15 @@ fn root_manner(node: &Node) -> &'static str {
 
 fn manner(node: &Node, input: usize, fused: bool) -> String {
     match (node.role, fused) {
-        _ if node.is_side(input) => format!("side input `{}`, held in memory", node.inputs[input].name),
+        _ if node.is_side(input) => format!("side input `{}`, read first", node.inputs[input].name),
         (Role::Destination, true) => "encoded on all workers, written in order".into(),
+        (Role::Destination, false) if node.plan.encode_rows.is_some() => {
+            "joined into blocks, encoded on all workers".into()
+        }
         (_, true) if node.plan.abilities.mergeable => "fused, on all workers, merged at the end".into(),
         (_, true) => "fused, on all workers".into(),
         (Role::Synchronous, false) if node.plan.abilities.stateless => {
-            "held in memory until the side input, which it also feeds, has ended".into()
+            "held until the side input, which it also feeds, has ended".into()
         }
         (_, false) => "queued, in order".into(),
     }

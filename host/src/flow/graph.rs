@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use penstock_columns::{DataType, Field};
+use penstock_columns::{Column, DataType, Field, SortKey};
 use penstock_contract::{Error, Instance, Plan, Request};
 
+use super::commits::Commits;
 use super::confluence::Confluence;
 use super::layout::Layout;
-use crate::Runtime;
+use super::tap::Tap;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::package::NodeSpec;
 use crate::plugged::{self, Plugged};
 use crate::services::World;
+use crate::{Runtime, View};
 
 pub(super) const ERROR_OUTPUT: &str = "error";
 
@@ -21,6 +23,7 @@ pub(crate) struct Flow {
     pub(super) nodes: Vec<Node>,
     pub(super) layout: Layout,
     pub(super) sizes: Sizes,
+    pub(super) commits: Commits,
     pub(super) world: Arc<World>,
 }
 
@@ -74,6 +77,23 @@ pub(super) struct Output {
     pub readers: Vec<Port>,
     /// The fields that some reader needs.
     pub wanted: Vec<bool>,
+    pub order: Order,
+    /// A debugger looks at its rows.
+    pub view: Option<View>,
+}
+
+/// What an output's rows are sorted by.
+#[derive(Default)]
+pub(super) struct Order {
+    pub keys: Vec<SortKey>,
+    /// It is the word of the package or of loaded code, so the rows are checked.
+    pub is_checked: bool,
+}
+
+impl Output {
+    pub fn sorted_by(&self) -> String {
+        self.order.keys.iter().map(|key| key.describe(&self.fields[key.column].name)).collect::<Vec<_>>().join(", ")
+    }
 }
 
 impl Node {
@@ -81,8 +101,26 @@ impl Node {
         self.outputs.len() - 1
     }
 
+    /// A destination whose rows a database's commit does not cover.
+    pub fn is_outside_databases(&self) -> bool {
+        self.role == Role::Destination && self.plan.writes.is_empty()
+    }
+
+    /// Whether these are like the columns that its first input gets.
+    pub fn receives(&self, columns: &[Column]) -> bool {
+        let (Some(plan), Some(input)) = (self.plan.inputs.first(), self.request.inputs.first()) else { return false };
+        let types = plan.columns.iter().map(|column| DataType::from(input.fields[column.field as usize].data_type));
+        types.eq(columns.iter().map(Column::data_type))
+    }
+
     pub fn is_side(&self, input: usize) -> bool {
         self.plan.inputs[input].side
+    }
+
+    /// It is sealed before its first row: it has a side input, or left out an optional one, which counts as empty.
+    pub fn seals(&self) -> bool {
+        let declared = self.code.plugin.as_ref().and_then(|plugged| plugged.component.info.inputs.as_ref());
+        self.role == Role::Synchronous && declared.map_or(self.inputs.len(), Vec::len) > 1
     }
 
     pub fn side_inputs(&self) -> impl Iterator<Item = usize> {
@@ -106,16 +144,18 @@ pub(super) struct Code {
     /// `task / node`.
     pub label: String,
     pub spec: Arc<NodeSpec>,
-    /// `None` for the host's own [`Confluence`].
+    /// `None` for the host's own: the tap, or else a [`Confluence`].
     pub plugin: Option<Plugged>,
+    pub tap: Option<Arc<Tap>>,
 }
 
 impl Code {
     /// Makes an instance and has it plan.
     pub fn validate(&self, request: &Request) -> Result<(Box<dyn Instance>, Plan), Vec<Error>> {
-        match &self.plugin {
-            Some(plugged) => plugged.validate(plugged.services.clone(), request),
-            None => plugged::validate(Box::new(Confluence::default()), request.clone()),
+        match (&self.plugin, &self.tap) {
+            (Some(plugged), _) => plugged.validate(plugged.services.clone(), request),
+            (None, Some(tap)) => plugged::validate(tap.destination(), request.clone()),
+            (None, None) => plugged::validate(Box::new(Confluence::default()), request.clone()),
         }
     }
 

@@ -9,6 +9,8 @@ use super::graph::{Node, Port, Role};
 pub(super) struct Layout {
     /// The node handles the buffers of its main input on whichever worker carries them.
     pub fused: Vec<bool>,
+    /// For a destination that encodes large blocks: their rows.
+    pub block_rows: Vec<Option<usize>>,
     /// For each node and input, the root of the tree that feeds it.
     pub feeder: Vec<Vec<usize>>,
     /// For each root, the inboxes where its tree ends.
@@ -19,8 +21,15 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn of(nodes: &[Node]) -> Self {
+        // A commit must find no row held back.
+        let commits = nodes.iter().any(|node| node.plan.commit_every.is_some());
+        let block_rows = |node: &Node| {
+            let gathers = node.role == Role::Destination && node.plan.abilities.encodes && !commits;
+            node.plan.encode_rows.filter(|_| gathers).map(|rows| rows as usize)
+        };
         let mut layout = Self {
             fused: Vec::new(),
+            block_rows: nodes.iter().map(block_rows).collect(),
             feeder: Vec::new(),
             leaves: vec![Vec::new(); nodes.len()],
             gates: vec![Vec::new(); nodes.len()],
@@ -35,13 +44,13 @@ impl Layout {
                     (abilities.stateless || abilities.mergeable) && !layout.side_needs(nodes, node, feeders[0])
                 }
                 Role::Asynchronous => abilities.mergeable,
-                Role::Destination => abilities.encodes,
+                Role::Destination => abilities.encodes && layout.block_rows[index].is_none(),
             };
             let passes_through = fused && node.role == Role::Synchronous;
             for (input, feeder) in feeders.iter().enumerate().skip(usize::from(passes_through)) {
                 layout.leaves[*feeder].push(Port { node: index, index: input });
             }
-            if passes_through && node.inputs.len() > 1 {
+            if passes_through && node.seals() {
                 layout.gates[feeders[0]].push(index);
             }
             layout.fused.push(fused);

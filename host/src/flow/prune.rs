@@ -1,8 +1,9 @@
 //! Finding the columns that something reads, from the destinations back to the sources.
 
+use penstock_columns::Field;
 use penstock_contract::ColumnSource;
 
-use super::graph::Node;
+use super::graph::{Input, Node, Role};
 
 pub(super) fn prune(nodes: &mut [Node]) {
     for index in (0..nodes.len()).rev() {
@@ -13,6 +14,20 @@ pub(super) fn prune(nodes: &mut [Node]) {
             let wanted = &mut upstream[input.from.node].outputs[input.from.index].wanted;
             wanted.iter_mut().zip(&input.needs).for_each(|(wanted, needed)| *wanted |= needed);
         }
+    }
+}
+
+/// Whether a node of a pruned flow gives a column of this name that is read, or as a destination reads one.
+pub(super) fn moves(nodes: &[Node], node: &Node, column: &str) -> bool {
+    let column = column.to_lowercase();
+    let is_it = |field: &Field| field.name.to_lowercase() == column;
+    let is_among = |fields: &[Field], used: &[bool]| fields.iter().zip(used).any(|(field, used)| *used && is_it(field));
+    let arrives = |input: &Input| &nodes[input.from.node].outputs[input.from.index].fields[..];
+    match node.role {
+        Role::Destination => node.inputs.iter().any(|input| is_among(arrives(input), &input.needs)),
+        // One that only passes through has nothing to do with the node's table.
+        _ if node.inputs.iter().flat_map(arrives).any(is_it) => false,
+        _ => node.outputs.iter().any(|output| is_among(&output.fields, &output.wanted)),
     }
 }
 

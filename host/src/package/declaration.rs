@@ -12,17 +12,32 @@ use crate::variables::{Declaration, EVENT, Held, Nature, Spelled, USER, convert}
 use crate::yaml::{Entry, Value, Yaml};
 
 impl Reader<'_> {
-    /// `namespace` is `$Package::` or `$Project::`.
-    pub(super) fn parameters(&mut self, map: Option<&Yaml>, namespace: &str) -> Vec<Arc<Declaration>> {
+    /// `namespace` is `$Package::` or `$Project::`. One that is not needed may do without a value.
+    pub(super) fn parameters(
+        &mut self,
+        map: Option<&Yaml>,
+        namespace: &str,
+        is_needed: impl Fn(&str) -> bool,
+    ) -> Vec<Arc<Declaration>> {
         let parameter = |entry: &Entry, reader: &mut Self| {
-            let keys = Keys::read(&entry.value, &["type", "default", "sensitive", "description"], &mut reader.problems);
+            let keys = Keys::read(
+                &entry.value,
+                &["type", "default", "sensitive", "description", "todo"],
+                &mut reader.problems,
+            );
             let mut declared = reader.declaration(entry, &keys, "default", Nature::Fixed);
-            if keys.get("default").is_none() {
+            if keys.get("default").is_none() && !is_needed(&entry.key) {
+                declared.nature = Nature::Unset;
+            } else if keys.get("default").is_none() {
                 let unset = problem("parameter.unset", format!("the parameter `{}` has no value", entry.key));
                 reader.unset.push(
                     unset.at(&entry.at).help(format!("give it one with --param {}=VALUE, or a `default`", entry.key)),
                 );
                 declared.nature = Nature::Unset;
+                let todo = super::unfinished(&entry.value);
+                reader.problems.0.extend(
+                    todo.map(|todo| todo.help(format!("give it with --param {}=VALUE, or a `default`", entry.key))),
+                );
             }
             Arc::new(Declaration { name: format!("{namespace}{}", entry.key), ..declared })
         };

@@ -13,7 +13,7 @@ macro_rules! events {
             Custom(&'a str),
         }
 
-        const STOCK: &[&str] = &[$(stringify!($event)),*];
+        pub(crate) const STOCK_EVENTS: &[&str] = &[$(stringify!($event)),*];
 
         impl<'a> Kind<'a> {
             pub fn name(self) -> &'a str {
@@ -55,11 +55,11 @@ pub(crate) fn is_custom_event(name: &str) -> bool {
 }
 
 pub(super) fn check_event(name: &str, others: &[&'static str]) -> Result<(), Problem> {
-    if is_custom_event(name) || STOCK.contains(&name) || others.contains(&name) {
+    if is_custom_event(name) || STOCK_EVENTS.contains(&name) || others.contains(&name) {
         return Ok(());
     }
     Err(problem("package.event", format!("there is no event `{name}`"))
-        .suggest(name, STOCK.iter().chain(others).copied()))
+        .suggest(name, STOCK_EVENTS.iter().chain(others).copied()))
 }
 
 /// What a log takes. Where a container leaves a part out, the choice around it holds.
@@ -96,7 +96,7 @@ impl Filter {
             Some(events) => {
                 events.iter().any(|name| name == event.name() || name == "all" || (is_custom && name == "custom"))
             }
-            None => is_custom || STOCK[..LOGGED_BY_DEFAULT].contains(&event.name()),
+            None => is_custom || STOCK_EVENTS[..LOGGED_BY_DEFAULT].contains(&event.name()),
         }
     }
 

@@ -29,6 +29,7 @@ pub(crate) struct NodeSpec {
     pub max_rejects: Option<MaxRejects>,
     pub file_column: Option<String>,
     pub line_column: Option<String>,
+    pub sorted_by: Vec<(String, Location)>,
 }
 
 /// One entry of `from`.
@@ -135,7 +136,9 @@ fn node(entry: &Entry, names: &Names<'_>, problems: &mut Problems) -> NodeSpec {
         "max_rejects",
         "file_column",
         "line_column",
+        "sorted_by",
         "description",
+        "todo",
     ];
     let before = problems.0.len();
     if entry.key.contains('.') {
@@ -151,6 +154,8 @@ fn node(entry: &Entry, names: &Names<'_>, problems: &mut Problems) -> NodeSpec {
     let from = keys.get("from").map(|from| links(from, names, problems)).unwrap_or_default();
     let (on_error, on_truncation) =
         (dispositions(keys.get("on_error"), problems), dispositions(keys.get("on_truncation"), problems));
+    let key = |key: &Yaml| problems.check(key.text()).map(|text| (text.to_owned(), key.at.clone()));
+    let sorted_by = keys.get("sorted_by").into_iter().flat_map(|keys| keys.items()).filter_map(key).collect();
     let sound = problems.0.len() == before;
     let mut column = |key| keys.get(key).and_then(|name| problems.check(name.text())).map(str::to_owned);
     NodeSpec {
@@ -161,6 +166,7 @@ fn node(entry: &Entry, names: &Names<'_>, problems: &mut Problems) -> NodeSpec {
         on_truncation,
         file_column: column("file_column"),
         line_column: column("line_column"),
+        sorted_by,
         max_rejects: keys.get("max_rejects").and_then(|limit| problems.check(max_rejects(limit))),
     }
 }

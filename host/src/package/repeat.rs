@@ -26,8 +26,9 @@ pub(crate) struct Foreach {
 /// A variable that gets a field of each item.
 pub(crate) struct Binding {
     pub variable: String,
-    /// By name, or else by the binding's position.
+    /// By name, or else by `position`.
     pub field: Option<String>,
+    pub position: usize,
     pub written: Yaml,
 }
 
@@ -50,13 +51,16 @@ impl Repeat {
 }
 
 fn bindings(into: &Yaml, problems: &mut Problems) -> Vec<Binding> {
-    let mut binding = |variable: Option<&str>, written: &Yaml| {
+    let mut binding = |variable: Option<&str>, position: usize, written: &Yaml| {
         let text = problems.check(written.text())?;
         let field = variable.map(|_| text.to_owned());
-        Some(Binding { variable: variable.unwrap_or(text).into(), field, written: written.clone() })
+        Some(Binding { variable: variable.unwrap_or(text).into(), field, position, written: written.clone() })
     };
     match &into.value {
-        Value::Map(entries) => entries.iter().filter_map(|entry| binding(Some(&entry.key), &entry.value)).collect(),
-        _ => into.items().iter().filter_map(|name| binding(None, name)).collect(),
+        Value::Map(entries) => entries.iter().filter_map(|entry| binding(Some(&entry.key), 0, &entry.value)).collect(),
+        _ => {
+            let named = into.items().iter().enumerate().filter(|(_, name)| name.is_blank() || !name.is_null());
+            named.filter_map(|(position, name)| binding(None, position, name)).collect()
+        }
     }
 }

@@ -14,7 +14,7 @@ use super::{Reader, TaskSpec, Usage};
 use crate::diagnostic::{Problem, problem};
 use crate::secrets::{Outside, Secrets};
 use crate::variables::Declaration;
-use crate::yaml::{Node, Value, Yaml};
+use crate::yaml::{Entry, Node, Value, Yaml};
 
 pub(crate) struct PackageSpec {
     /// Where its relative paths start.
@@ -77,12 +77,13 @@ impl PackageSpec {
             "logs",
             "checkpoint",
             "max_parallel",
+            "deployment",
         ];
         let keys = Keys::read(root, &[&own[..], &CONTAINER_KEYS].concat(), &mut reader.problems);
         let name = keys.get("name").and_then(|name| reader.problems.check(name.text()));
         let name = name.map_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy(), Into::into);
         let project = keys.get("project").filter(|project| project.scalar().is_none());
-        let known = ["penstock", "name", "description", "parameters", "connections", "environments"];
+        let known = ["penstock", "name", "description", "parameters", "connections", "environments", "deployment"];
         let shared = project.map(|project| Keys::read(project, &known, &mut reader.problems));
         let shared = |key| shared.as_ref().and_then(|project| project.get(key));
 
@@ -93,8 +94,8 @@ impl PackageSpec {
         Self {
             folder: root.at.source.folder.clone(),
             project: project.cloned(),
-            project_parameters: reader.parameters(shared("parameters"), "$Project::"),
-            parameters: reader.parameters(keys.get("parameters"), "$Package::"),
+            project_parameters: reader.parameters(shared("parameters"), "$Project::", |name| uses(root, name)),
+            parameters: reader.parameters(keys.get("parameters"), "$Package::", |_| true),
             root: Arc::new(reader.settings(&name, "", &root.at, &keys)),
             connections,
             logs,
@@ -104,6 +105,15 @@ impl PackageSpec {
             unset: reader.unset,
         }
     }
+}
+
+/// Whether a package mentions a project's parameter, itself or in a connection of the project that it mentions.
+fn uses(root: &Node, parameter: &str) -> bool {
+    let own = root.entries().unwrap_or_default().iter().filter(|entry| entry.key != "project");
+    let mentions = |name: &str| own.clone().any(|entry| entry.value.mentions(name));
+    let connections = root.get("project").and_then(|project| project.get("connections")?.entries().ok());
+    let needs = |connection: &Entry| connection.value.mentions(parameter) && mentions(&connection.key);
+    mentions(parameter) || connections.unwrap_or_default().iter().any(needs)
 }
 
 /// Among properties, only a secret comes from the environment. It is one even if nothing has read it yet.
@@ -129,7 +139,7 @@ fn connections(map: Option<&Yaml>, is_shared: bool, problems: &mut Problems) -> 
                 problem("package.name", message).at(&entry.at).help("rename it; it starts paths, as in NAME://file"),
             );
         }
-        let keys = Keys::read(&entry.value, &["use", "with", "description"], problems);
+        let keys = Keys::read(&entry.value, &["use", "with", "description", "todo"], problems);
         connections
             .insert(entry.key.clone(), ConnectionSpec { usage: Usage::read(&keys, &entry.at, problems), is_shared });
     }
@@ -138,7 +148,7 @@ fn connections(map: Option<&Yaml>, is_shared: bool, problems: &mut Problems) -> 
 
 fn logs(list: Option<&Yaml>, problems: &mut Problems) -> Vec<LogSpec> {
     let log = |written: &Yaml| {
-        let keys = Keys::read(written, &["name", "use", "with", "events", "fields", "description"], problems);
+        let keys = Keys::read(written, &["name", "use", "with", "events", "fields", "description", "todo"], problems);
         let usage = Usage::read(&keys, &written.at, problems);
         let name = keys.get("name").and_then(|name| problems.check(name.text())).or(usage.component.as_deref());
         LogSpec { name: name.unwrap_or("").into(), filter: Filter::read(&keys, problems), usage }

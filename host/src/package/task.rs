@@ -15,7 +15,8 @@ use crate::variables::Declaration;
 use crate::yaml::{Entry, Yaml};
 
 /// The keys that the package has too.
-pub(super) const CONTAINER_KEYS: [&str; 6] = ["tasks", "variables", "handlers", "logging", "max_errors", "description"];
+pub(super) const CONTAINER_KEYS: [&str; 8] =
+    ["tasks", "transaction", "variables", "handlers", "logging", "max_errors", "description", "todo"];
 const TASK_KEYS: [&str; 7] =
     ["disabled", "delay_validation", "fail_parent", "fail_package", "force_result", "retry", "timeout"];
 
@@ -39,7 +40,31 @@ pub(crate) struct TaskSpec {
     pub forced_result: Option<Status>,
     pub retry: Option<Retry>,
     pub timeout: Option<Setting<Duration>>,
+    pub transaction: TransactionOption,
     pub body: Body,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TransactionOption {
+    /// Joins the transaction around it, if there is one.
+    Supported,
+    Required,
+    /// As `Required`, over any number of databases.
+    Spanning,
+    NotSupported,
+}
+
+impl TransactionOption {
+    const NAMES: [(&str, Self); 4] = [
+        ("supported", Self::Supported),
+        ("required", Self::Required),
+        ("spanning", Self::Spanning),
+        ("not_supported", Self::NotSupported),
+    ];
+
+    pub fn is_required(self) -> bool {
+        matches!(self, Self::Required | Self::Spanning)
+    }
 }
 
 pub(crate) enum Body {
@@ -86,7 +111,13 @@ impl Reader<'_> {
             (.., true) => &["use", "with"],
             _ => &["use", "with", "flow", "tasks", "for", "foreach"],
         };
-        let known = [body_keys, own_keys, &TASK_KEYS, &["variables", "handlers", "logging", "description"]].concat();
+        let known = [
+            body_keys,
+            own_keys,
+            &TASK_KEYS,
+            &["variables", "handlers", "logging", "description", "todo", "transaction"],
+        ]
+        .concat();
         let keys = Keys::read(&entry.value, &known, &mut self.problems);
         let path = if parent.is_empty() { entry.key.clone() } else { format!("{parent}/{}", entry.key) };
         Arc::new(TaskSpec { after, ..self.settings(&entry.key, &path, &entry.at, &keys) })
@@ -124,6 +155,9 @@ impl Reader<'_> {
             ),
             retry: keys.get("retry").and_then(|retry| Retry::read(retry, problems)),
             timeout: keys.setting("timeout", duration, problems),
+            transaction: keys
+                .choice("transaction", &TransactionOption::NAMES, problems)
+                .unwrap_or(TransactionOption::Supported),
             body,
         }
     }

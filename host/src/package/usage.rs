@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::keys::{Keys, Problems};
-use crate::diagnostic::Location;
+use crate::diagnostic::{Location, Problem, problem};
 use crate::yaml::{Node, Value, Yaml};
 
 #[derive(Clone)]
@@ -16,13 +16,22 @@ pub(crate) struct Usage {
     pub with: Yaml,
 }
 
+/// The error of an entry that has a `todo`.
+pub(crate) fn unfinished(entry: &Node) -> Option<Problem> {
+    let todo = entry.get("todo")?;
+    let unfinished =
+        problem("package.todo", format!("this is unfinished: {}", todo.text().unwrap_or("it has a `todo`")));
+    Some(unfinished.at(&todo.at).help("when that is done, remove the `todo`"))
+}
+
 impl Usage {
-    pub(super) fn read(keys: &Keys<'_>, at: &Location, problems: &mut Problems) -> Self {
+    pub fn read(keys: &Keys<'_>, at: &Location, problems: &mut Problems) -> Self {
         let no_properties = || Arc::new(Node { at: at.clone(), value: Value::Map(Vec::new()) });
+        let written = if keys.get("todo").is_some() { keys.get("use") } else { keys.require("use", problems) };
         Self {
             at: at.clone(),
             yaml: keys.map.clone(),
-            component: keys.require("use", problems).and_then(|name| problems.check(name.text())).map(str::to_owned),
+            component: written.and_then(|name| problems.check(name.text())).map(str::to_owned),
             with: keys.get("with").cloned().unwrap_or_else(no_properties),
         }
     }

@@ -1,9 +1,15 @@
 //! The components that a run can use, wherever their code lives.
 
+mod bundled;
+mod code;
+mod grants;
+mod installed;
 mod library;
+mod permit;
 mod wasm;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::env::consts::DLL_EXTENSION;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -13,7 +19,16 @@ use penstock_contract::native::{LibHeader, NativePlugin};
 use penstock_contract::{ComponentInfo, Error, Instance, Kind, Services};
 use serde_json::Value as Json;
 
-use self::wasm::{Guest, Limits, Sandbox};
+use self::code::{Code, Guests};
+pub(crate) use self::code::{describe_guest, describe_library};
+pub use self::grants::Grant;
+pub(crate) use self::grants::{Access, Right};
+use self::installed::{Installed, disputed};
+pub(crate) use self::library::platform_of;
+use self::permit::Ceilings;
+pub(crate) use self::permit::{Limits, Permit};
+use self::wasm::MAX_GUEST_BYTES;
+use crate::bundle::{self, Bundle};
 use crate::diagnostic::{Diagnostic, Diagnostics, Problem, problem};
 use crate::services::file_error;
 
@@ -36,23 +51,23 @@ impl fmt::Display for Runtime {
     }
 }
 
-#[derive(Clone)]
-enum Code {
-    Native(NativePlugin),
-    Wasm(Arc<Guest>),
-}
-
 /// A component that packages can name.
 pub struct Component {
     pub(crate) info: ComponentInfo,
     runtime: Runtime,
-    /// The file it was loaded from.
-    path: Option<PathBuf>,
+    /// The file it was loaded from, unless it is linked or installed.
+    pub(crate) path: Option<PathBuf>,
     code: Code,
-    schema: OnceLock<Json>,
+    pub(crate) permit: Arc<Permit>,
+    /// By version.
+    schemas: OnceLock<BTreeMap<u32, Json>>,
 }
 
 impl Component {
+    fn new(info: ComponentInfo, runtime: Runtime, code: Code, permit: &Arc<Permit>) -> Self {
+        Self { info, runtime, path: None, code, permit: permit.clone(), schemas: OnceLock::new() }
+    }
+
     pub fn name(&self) -> &str {
         &self.info.name
     }
@@ -75,16 +90,45 @@ impl Component {
         self.runtime
     }
 
+    /// The name and version of the bundle that it is from.
+    pub fn bundle(&self) -> Option<(&str, String)> {
+        let Code::Bundled(bundled) = &self.code else { return None };
+        Some((&bundled.manifest.name, bundled.manifest.version.to_string()))
+    }
+
+    /// The versions of its properties that it reads, the newest first.
+    pub fn versions(&self) -> Vec<u32> {
+        self.schemas().keys().rev().copied().collect()
+    }
+
     /// An unreadable schema allows anything, and leaves the checking to the plugin.
-    pub(crate) fn schema(&self) -> &Json {
-        self.schema.get_or_init(|| serde_json::from_str(&self.info.properties_schema).unwrap_or_default())
+    fn schemas(&self) -> &BTreeMap<u32, Json> {
+        let ComponentInfo { version, properties_schema, older_schemas, .. } = &self.info;
+        let older = older_schemas.iter().map(|(version, schema)| (*version, schema));
+        let all = older.chain([(*version, properties_schema)]);
+        self.schemas.get_or_init(|| {
+            all.map(|(version, schema)| (version, serde_json::from_str(schema).unwrap_or_default())).collect()
+        })
+    }
+
+    /// The JSON Schema of its properties.
+    #[doc(hidden)]
+    pub fn schema(&self) -> &Json {
+        self.schema_of(self.info.version)
+    }
+
+    /// The names of its inputs, unless it takes any number.
+    #[doc(hidden)]
+    pub fn inputs(&self) -> Option<&[String]> {
+        self.info.inputs.as_deref()
+    }
+
+    pub(crate) fn schema_of(&self, version: u32) -> &Json {
+        self.schemas().get(&version).unwrap_or(&Json::Null)
     }
 
     pub(crate) fn create(&self, services: Arc<dyn Services>) -> Result<Box<dyn Instance>, Box<Error>> {
-        match &self.code {
-            Code::Native(plugin) => Ok(plugin.create(self.name(), services)),
-            Code::Wasm(guest) => guest.create(self.name(), services),
-        }
+        self.code.create(self.name(), services, self.permit.limits)
     }
 }
 
@@ -100,13 +144,36 @@ pub(crate) fn kind_name(kind: Kind) -> &'static str {
     }
 }
 
+pub(crate) fn is_component_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
+}
+
+/// What a component's name stands for.
+#[derive(Clone)]
+enum Slot {
+    Ready(Arc<Component>),
+    Installed(Arc<Installed>),
+    Disputed(Problem),
+}
+
+impl Slot {
+    fn open(&self, name: &str) -> Result<&Arc<Component>, &Diagnostic> {
+        match self {
+            Self::Ready(component) => Ok(component),
+            Self::Installed(bundle) => bundle.component(name),
+            Self::Disputed(problem) => Err(problem),
+        }
+    }
+}
+
 /// A set of components, by name.
 #[derive(Clone, Default)]
 pub struct Plugins {
-    components: BTreeMap<String, Arc<Component>>,
-    limits: Limits,
-    /// Made for the first guest, so that a run without one does not pay for it.
-    sandbox: Option<Sandbox>,
+    components: BTreeMap<String, Slot>,
+    ceilings: Ceilings,
+    /// For the plugins that are loaded from files.
+    grants: Vec<Grant>,
+    guests: Guests,
 }
 
 impl Plugins {
@@ -114,102 +181,122 @@ impl Plugins {
         Self::default()
     }
 
-    /// The most memory that each instance of a guest loaded after this may have. The default is 1 GiB.
+    /// The most memory for each instance of a guest or script that is added after this, whatever it is granted. The
+    /// default is 1 GiB.
     pub fn limit_guest_memory(&mut self, bytes: u64) {
-        self.limits.memory_bytes = bytes;
+        self.ceilings.memory_bytes = Some(bytes);
     }
 
     /// The longest that such a guest may compute in one call. The default is 30 seconds.
     pub fn limit_guest_time(&mut self, per_call: Duration) {
-        self.limits.time_per_call = per_call;
+        self.ceilings.time_per_call = Some(per_call);
+    }
+
+    /// Lets the guests that are [loaded](Self::load) after this use more than what their properties name.
+    pub fn grant(&mut self, grant: Grant) {
+        self.grants.push(grant);
     }
 
     /// Adds a plugin that is linked into this program: the `PLUGIN` of its crate.
     pub fn link(&mut self, plugin: &'static LibHeader) -> Result<(), Diagnostics> {
         let plugin = NativePlugin::open(plugin).map_err(|reason| problem("plugin.load", reason))?;
-        Ok(self.add(Code::Native(plugin), None)?)
+        Ok(self.add_code(Code::Native(plugin), Runtime::Linked, None)?)
     }
 
-    /// Loads a native library or a `.wasm` file, or all of those in a folder. A loaded component takes
-    /// the place of a linked one of the same name.
+    /// Loads a native library, a `.wasm` file or a bundle, or all of those in a folder. A loaded component takes
+    /// the place of a linked or installed one of the same name.
     ///
-    /// A native library runs with all the rights of this process.
+    /// A native library runs with all the rights of this process. A bundle stays in the sandbox unless it is
+    /// [granted](Self::grant) `native`.
     pub fn load(&mut self, path: &Path) -> Result<(), Diagnostics> {
         let unreadable = |error| Diagnostic::from_plugin(*file_error("read", &path.display().to_string(), &error));
         if !path.metadata().map_err(unreadable)?.is_dir() {
             return Ok(self.load_file(path)?);
         }
         let entries = path.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>).map_err(unreadable)?;
-        let mut files: Vec<PathBuf> =
-            entries.iter().map(std::fs::DirEntry::path).filter(|file| is_guest(file) || is_library(file)).collect();
+        let is_plugin = |file: &PathBuf| ["wasm", bundle::EXTENSION, DLL_EXTENSION].iter().any(|end| ends(file, end));
+        let mut files: Vec<PathBuf> = entries.iter().map(std::fs::DirEntry::path).filter(is_plugin).collect();
         files.sort();
         Ok(files.iter().try_for_each(|file| self.load_file(file))?)
     }
 
     fn load_file(&mut self, path: &Path) -> Result<(), Problem> {
         let refused = |reason: String| problem("plugin.load", format!("{} cannot be loaded: {reason}", path.display()));
-        if !is_guest(path) {
-            let plugins = library::load(path).map_err(refused)?;
-            return plugins.into_iter().try_for_each(|plugin| self.add(Code::Native(plugin), Some(path)));
+        if ends(path, bundle::EXTENSION) {
+            let permit = Arc::new(Permit::of_file(&self.grants, self.ceilings));
+            let components = bundled::components(Bundle::open(path)?.manifest, path.into(), &permit, &self.guests);
+            return components.into_iter().try_for_each(|component| self.add(component, Some(path)));
         }
-        let sandbox = match &self.sandbox {
-            Some(sandbox) => sandbox,
-            None => self.sandbox.insert(Sandbox::new().map_err(refused)?),
-        };
-        let guest = sandbox.load(path, self.limits).map_err(refused)?;
-        self.add(Code::Wasm(Arc::new(guest)), Some(path))
+        if !ends(path, "wasm") {
+            let plugins = Code::of_library(path).map_err(refused)?;
+            return plugins.into_iter().try_for_each(|code| self.add_code(code, Runtime::Native, Some(path)));
+        }
+        if path.metadata().is_ok_and(|file| file.len() > MAX_GUEST_BYTES) {
+            return Err(refused(format!("it is over the limit of {} MiB", MAX_GUEST_BYTES >> 20)));
+        }
+        let wasm = std::fs::read(path).map_err(|error| refused(error.to_string()))?;
+        self.add_code(self.guests.load(&wasm).map_err(refused)?, Runtime::Wasm, Some(path))
     }
 
-    fn add(&mut self, code: Code, path: Option<&Path>) -> Result<(), Problem> {
-        let origin = |path: Option<&Path>| path.map_or("a linked plugin".into(), |path| path.display().to_string());
-        let (described, runtime) = match &code {
-            Code::Native(plugin) => (plugin.describe(), if path.is_some() { Runtime::Native } else { Runtime::Linked }),
-            Code::Wasm(guest) => (guest.describe(), Runtime::Wasm),
-        };
-        for info in described.map_err(|error| Diagnostic::from_plugin(*error).within(&origin(path)))? {
-            if info.name.is_empty() || !info.name.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)) {
-                let message = format!("{} has a component named `{}`", origin(path), info.name);
-                return Err(problem("plugin.name", message).help("a name is made of letters, digits and - _ . /"));
-            }
-            if let Some(other) = self.components.get(&info.name).filter(|other| other.path.is_some() || path.is_none())
-            {
-                let message = format!(
-                    "both {} and {} have the component `{}`",
-                    origin(other.path.as_deref()),
-                    origin(path),
-                    info.name
-                );
+    fn add_code(&mut self, code: Code, runtime: Runtime, path: Option<&Path>) -> Result<(), Problem> {
+        let permit = Arc::new(Permit::of_file(&self.grants, self.ceilings));
+        let described = code.describe().map_err(|error| Diagnostic::from_plugin(*error).within(&origin(path)))?;
+        described.into_iter().try_for_each(|info| self.add(Component::new(info, runtime, code.clone(), &permit), path))
+    }
+
+    fn add(&mut self, component: Component, path: Option<&Path>) -> Result<(), Problem> {
+        let name = component.name().to_owned();
+        if !is_component_name(&name) {
+            let message = format!("{} has a component named `{name}`", origin(path));
+            return Err(problem("plugin.name", message).help("a name is made of letters, digits and - _ . /"));
+        }
+        let slot = match self.components.get(&name) {
+            Some(Slot::Ready(other)) if other.path.is_some() || path.is_none() => {
+                let (first, second) = (origin(other.path.as_deref()), origin(path));
+                let message = format!("both {first} and {second} have the component `{name}`");
                 return Err(problem("plugin.duplicate", message).help("load only one of them"));
             }
-            let component = Component {
-                info,
-                runtime,
-                path: path.map(Path::to_owned),
-                code: code.clone(),
-                schema: OnceLock::new(),
-            };
-            self.components.insert(component.info.name.clone(), Arc::new(component));
-        }
+            Some(Slot::Installed(bundle)) if path.is_none() => disputed(&name, &bundle.name, "this program"),
+            _ => Slot::Ready(Arc::new(Component { path: path.map(Path::to_owned), ..component })),
+        };
+        self.components.insert(name, slot);
         Ok(())
     }
 
-    /// In name order.
+    /// In name order. This opens every installed bundle, and leaves out those that are [unusable](Self::unusable).
     pub fn components(&self) -> impl Iterator<Item = &Component> {
-        self.components.values().map(Arc::as_ref)
+        self.components.iter().filter_map(|(name, slot)| slot.open(name).ok().map(Arc::as_ref))
+    }
+
+    /// Why some installed components cannot be used.
+    pub fn unusable(&self) -> impl Iterator<Item = &Diagnostic> {
+        let mut told = BTreeSet::new();
+        let problems = self.components.iter().filter_map(|(name, slot)| slot.open(name).err());
+        problems.filter(move |problem| told.insert(problem.message.clone()))
+    }
+
+    /// The files that were [loaded](Self::load), without opening any installed bundle.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.components
+            .values()
+            .filter_map(|slot| if let Slot::Ready(ready) = slot { ready.path.as_deref() } else { None })
     }
 
     /// Finds what `use` names: `name` or `name@version`.
     pub(crate) fn find(&self, written: &str) -> Result<Arc<Component>, Problem> {
         let (name, version) = written.split_once('@').map_or((written, None), |(name, version)| (name, Some(version)));
-        let Some(component) = self.components.get(name) else {
+        let Some(slot) = self.components.get(name) else {
             let unknown = problem("component.unknown", format!("there is no component `{name}`"));
             return Err(match penstock_columns::nearest(name, self.components.keys().map(String::as_str)) {
                 Some(near) => unknown.help(format!("did you mean `{near}`?")),
-                None => unknown.help("`penstock plugin list` shows those there are, and `--plugins PATH` adds more"),
+                None => unknown.help(
+                    "`penstock plugin list` shows those there are, and `plugin install` or `--plugins PATH` adds more",
+                ),
             });
         };
+        let component = slot.open(name).map_err(|problem| Box::new(problem.clone()))?;
         match version {
-            Some(version) if version.parse() != Ok(component.version()) => {
+            Some(version) if !version.parse().is_ok_and(|version| component.versions().contains(&version)) => {
                 let message = format!(
                     "the package is written for version {version} of `{name}`, and the plugin has version {}",
                     component.version()
@@ -222,10 +309,10 @@ impl Plugins {
     }
 }
 
-fn is_guest(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "wasm")
+fn origin(path: Option<&Path>) -> String {
+    path.map_or("a linked plugin".into(), |path| path.display().to_string())
 }
 
-fn is_library(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == std::env::consts::DLL_EXTENSION)
+fn ends(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found == extension)
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use penstock_columns::DataType;
 use serde_json::{Map, Value as Json};
 
-use self::schema::Schema;
+pub(crate) use self::schema::Schema;
 use crate::diagnostic::{Location, Problem, Source, problem};
 use crate::eval::Environment;
 use crate::package::{duration, flag};
@@ -36,6 +36,7 @@ pub(crate) fn read(with: &Yaml, schema: &Json, environment: &Environment<'_>) ->
         has_unsettled_path: false,
         postponed: false,
         evaluating: true,
+        is_literal: false,
         depth: 0,
     };
     let entries = with.entries().map_err(|problem| vec![problem])?;
@@ -50,6 +51,13 @@ pub(crate) fn read(with: &Yaml, schema: &Json, environment: &Environment<'_>) ->
         }),
         false => Err(reader.problems),
     }
+}
+
+/// Whether `with` has the keys that the schema needs, and none that it lacks.
+pub(crate) fn has_keys_of(with: &Yaml, schema: &Json) -> bool {
+    let (schema, entries) = (Schema::root(schema), with.entries().unwrap_or_default());
+    entries.iter().all(|entry| schema.property(&entry.key).is_some())
+        && schema.required().all(|key| with.get(key).is_some())
 }
 
 /// Whether the property at `path` is an expression that the component compiles.
@@ -77,6 +85,8 @@ struct Reader<'a> {
     postponed: bool,
     /// Off inside the result of an expression, so that data never becomes code.
     evaluating: bool,
+    /// Within a property that takes no expression.
+    is_literal: bool,
     depth: usize,
 }
 
@@ -87,7 +97,19 @@ impl Reader<'_> {
     }
 
     fn value(&mut self, node: &Yaml, schema: Schema<'_>) -> Json {
+        let outer = self.is_literal;
+        self.is_literal |= schema.is_literal() || schema.choices().iter().any(|choice| choice.is_literal());
+        let json = self.written(node, schema);
+        self.is_literal = outer;
+        json
+    }
+
+    fn written(&mut self, node: &Yaml, schema: Schema<'_>) -> Json {
         let choices = schema.choices();
+        if self.is_literal && (!self.evaluating || expression_of(node, &choices).is_some()) {
+            let refusal = problem("property.literal", "this property cannot come from an expression");
+            return self.fail(refusal.at(&node.at).help("write its value out"));
+        }
         if let Some(expression) = expression_of(node, &choices).filter(|_| self.evaluating) {
             return self.computed(expression, schema, &choices);
         }

@@ -6,7 +6,7 @@ use crate::yaml::{Node, Value};
 
 /// One schema, with the document that its `$ref`s point into.
 #[derive(Clone, Copy)]
-pub(super) struct Schema<'a> {
+pub(crate) struct Schema<'a> {
     root: &'a Json,
     json: &'a Json,
 }
@@ -74,6 +74,18 @@ impl<'a> Schema<'a> {
 
     pub fn format(self) -> Option<&'a str> {
         self.json["format"].as_str()
+    }
+
+    pub fn description(self) -> Option<&'a str> {
+        self.json["description"].as_str()
+    }
+
+    pub fn default(self) -> Option<&'a Json> {
+        self.json.get("default")
+    }
+
+    pub fn is_literal(self) -> bool {
+        self.json["x-penstock-literal"] == true
     }
 
     pub fn bounds(self) -> (Option<f64>, Option<f64>) {

@@ -14,6 +14,7 @@ pub(super) const KEY_FILE: &str = "PENSTOCK_KEY_FILE";
 /// encrypted on a fast machine opens on a slow one.
 const WORK_FACTOR: u8 = 17;
 const MAX_WORK_FACTOR: u8 = 20;
+const DAMAGED: &str = "secret.damaged";
 
 fn password() -> Option<String> {
     std::env::var(PASSWORD).ok().filter(|password| !password.is_empty())
@@ -31,6 +32,10 @@ fn failed(error: impl std::fmt::Display) -> Problem {
 /// Encrypts a value for `{encrypted: …}`: to these age public keys or, if there are none, with the key
 /// file that `PENSTOCK_KEY_FILE` names or else the password in `PENSTOCK_PASSWORD`.
 pub fn encrypt(value: &str, recipients: &[String]) -> Result<String, Diagnostics> {
+    Ok(BASE64_STANDARD.encode(seal(value.as_bytes(), recipients)?))
+}
+
+pub(crate) fn seal(plain: &[u8], recipients: &[String]) -> Result<Vec<u8>, Problem> {
     let recipients: Vec<Box<dyn Recipient + Send>> = match (recipients, key_file()?, password()) {
         ([_, ..], ..) => recipients.iter().map(|key| public_key(key)).collect::<Result<_, _>>()?,
         ([], Some(keys), _) => keys.to_recipients().map_err(failed)?,
@@ -41,14 +46,13 @@ pub fn encrypt(value: &str, recipients: &[String]) -> Result<String, Diagnostics
         }
         ([], None, None) => {
             return Err(failed("there is nothing to encrypt with")
-                .help(format!("set {PASSWORD} or {KEY_FILE}, or give --recipient"))
-                .into());
+                .help(format!("set {PASSWORD} or {KEY_FILE}, or give --recipient")));
         }
     };
     let encryptor =
         Encryptor::with_recipients(recipients.iter().map(|recipient| recipient.as_ref() as _)).map_err(failed)?;
     let mut writer = encryptor.wrap_output(Vec::new()).map_err(failed)?;
-    Ok(BASE64_STANDARD.encode(writer.write_all(value.as_bytes()).and_then(|()| writer.finish()).map_err(failed)?))
+    writer.write_all(plain).and_then(|()| writer.finish()).map_err(failed)
 }
 
 #[allow(deprecated, reason = "most age keys in use are X25519")]
@@ -61,13 +65,24 @@ fn public_key(key: &str) -> Result<Box<dyn Recipient + Send>, Problem> {
 }
 
 pub(super) fn decrypt(text: &str) -> Result<String, Problem> {
-    let damaged = || {
-        problem("secret.damaged", "this is not a whole encrypted value").help("make it again with `penstock encrypt`")
-    };
+    let damaged =
+        || problem(DAMAGED, "this is not a whole encrypted value").help("make it again with `penstock encrypt`");
     let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()).map_err(|_| damaged())?;
-    let decryptor = Decryptor::new_buffered(bytes.as_slice()).map_err(|_| damaged())?;
+    let plain =
+        unseal(&bytes, "this value").map_err(|problem| if problem.code == DAMAGED { damaged() } else { problem })?;
+    String::from_utf8(plain).map_err(|_| damaged())
+}
+
+pub(crate) fn is_sealed(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"age-encryption.org/")
+}
+
+/// `what` names it in messages.
+pub(crate) fn unseal(bytes: &[u8], what: &str) -> Result<Vec<u8>, Problem> {
+    let damaged = || problem(DAMAGED, format!("{what} is encrypted, and has been changed or cut short"));
+    let decryptor = Decryptor::new_buffered(bytes).map_err(|_| damaged())?;
     let source = if decryptor.is_scrypt() { PASSWORD } else { KEY_FILE };
-    let missing = || problem(UNAVAILABLE, format!("the value is encrypted, and {source} is not set"));
+    let missing = || problem(UNAVAILABLE, format!("{what} is encrypted, and {source} is not set"));
     let identities: Vec<Box<dyn Identity + Send + Sync>> = if decryptor.is_scrypt() {
         let mut identity = age::scrypt::Identity::new(password().ok_or_else(missing)?.into());
         identity.set_max_work_factor(MAX_WORK_FACTOR);
@@ -75,11 +90,11 @@ pub(super) fn decrypt(text: &str) -> Result<String, Problem> {
     } else {
         key_file()?.ok_or_else(missing)?.into_identities().map_err(|error| problem(UNAVAILABLE, error.to_string()))?
     };
-    let mut plain = String::new();
+    let mut plain = Vec::new();
     match decryptor.decrypt(identities.iter().map(|identity| identity.as_ref() as _)) {
-        Ok(mut reader) => reader.read_to_string(&mut plain).map(|_| plain).map_err(|_| damaged()),
+        Ok(mut reader) => reader.read_to_end(&mut plain).map(|_| plain).map_err(|_| damaged()),
         Err(DecryptError::DecryptionFailed | DecryptError::KeyDecryptionFailed | DecryptError::NoMatchingKeys) => {
-            Err(problem("secret.key", format!("{source} is not what this value was encrypted with")))
+            Err(problem("secret.key", format!("{source} is not what {what} was encrypted with")))
         }
         Err(_) => Err(damaged()),
     }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 
 pub use self::crypt::encrypt;
+pub(crate) use self::crypt::{is_sealed, seal, unseal};
 pub(crate) use self::outside::{Outside, UNAVAILABLE};
 use crate::diagnostic::{Diagnostic, Problem, Source};
 
@@ -59,7 +60,11 @@ impl Secrets {
         !self.find(text).is_empty()
     }
 
-    fn find(&self, text: &str) -> Vec<Range<usize>> {
+    pub fn is_empty(&self) -> bool {
+        self.spellings.read().is_empty()
+    }
+
+    pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let spellings = self.spellings.read();
         if spellings.is_empty() {
             return Vec::new();
@@ -96,8 +101,8 @@ impl Secrets {
     }
 
     pub fn mask_problem(&self, mut problem: Problem) -> Problem {
-        let Diagnostic { message, location, item, file, column, value, help, .. } = &mut *problem;
-        for text in [item, file, column, value, help].into_iter().flatten().chain([message]) {
+        let Diagnostic { message, location, item, file, column, value, help, changes, .. } = &mut *problem;
+        for text in [item, file, column, value, help].into_iter().flatten().chain([message]).chain(changes) {
             *text = self.mask(text).into_owned();
         }
         if let Some(at) = location

@@ -34,6 +34,7 @@ impl World {
                     return Ok(None);
                 }
                 Place::Local(path) => super::output::resolve(path).unwrap_or_else(|_| path.clone()),
+                Place::Packed(_, path) => path.clone(),
                 Place::Remote(remote) => remote.name().into(),
             };
             if claims.0.lock().insert(key.clone()) {

@@ -10,6 +10,7 @@ use penstock_contract::{Error, File, HostReply, IfExists, Publish, Reply};
 use super::input::InputFile;
 use super::place::Place;
 use super::{Checked, NodeServices, OutputFile, file_error, not_opened, search, stopped};
+use crate::plugins::Access;
 
 /// Keeps a guest from using up the process's file descriptors.
 const MAX_OPEN_FILES: usize = 512;
@@ -28,19 +29,23 @@ impl NodeServices {
     }
 
     pub(super) fn place(&self, path: &str) -> Checked<Place> {
-        self.require_online(path).and_then(|()| self.reach.allow(path)).and_then(|()| self.world.place(path))
+        self.require_online(path)
+            .and_then(|()| self.reach.allow(path, Access::Read))
+            .and_then(|()| self.world.place(path))
     }
 
     /// As [`Self::place`], for what may also be done to the folders that lead to a guest's files.
-    pub(super) fn place_or_way(&self, path: &str) -> Checked<Place> {
-        self.require_online(path).and_then(|()| self.reach.allow_way(path)).and_then(|()| self.world.place(path))
+    pub(super) fn place_or_way(&self, path: &str, access: Access) -> Checked<Place> {
+        self.require_online(path)
+            .and_then(|()| self.reach.allow_way(path, access))
+            .and_then(|()| self.world.place(path))
     }
 
     /// Before any change to files.
     pub(super) fn may_change(&self, paths: &[&str]) -> Checked<()> {
         self.world.require_running("change a file")?;
         self.world.downloads.lock().retain(|(name, _)| !paths.contains(&name.as_str()));
-        paths.iter().try_for_each(|path| self.reach.allow(path))
+        paths.iter().try_for_each(|path| self.reach.allow(path, Access::Write))
     }
 
     fn register<T>(&self, table: &Handles<T>, file: Arc<T>, size: Option<u64>) -> Checked<File> {
@@ -55,13 +60,14 @@ impl NodeServices {
     pub(super) fn find_files(&self, pattern: &str) -> Checked<HostReply> {
         self.place(pattern)?;
         let paths = search::find(&self.world, pattern)?;
-        self.reach.extend(&paths);
+        self.reach.allow_found(pattern, &paths)?;
         Ok(HostReply::Paths(paths))
     }
 
     pub(super) fn open_file(&self, path: &str) -> Checked<HostReply> {
         let file = match self.place(path)? {
             Place::Local(local) => Arc::new(InputFile::open(local, path)?),
+            Place::Packed(packed, local) => Arc::new(InputFile::open(packed.copy_of(&local)?, path)?),
             Place::Remote(remote) => {
                 let mut downloads = self.world.downloads.lock();
                 let known =

@@ -1,96 +1,24 @@
-//! A connection as one task uses it, and the sessions that are kept between tasks.
+//! A connection as one task uses it.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use parking_lot::Mutex;
-use penstock_contract::{Call, Error, HostCall, HostReply, Instance, Kind, Offer, Reply, Services};
+use penstock_contract::{Call, Error, Kind, Offer, Reply};
+use sha2::{Digest, Sha256};
 
-use super::{Checked, NodeServices, World, stopped};
+use super::session::Session;
+use super::{Checked, World, stopped};
 use crate::control::Stop;
 use crate::diagnostic::problem;
 use crate::plugged::{Plugged, Refusal};
-
-/// Servers drop a session that is quiet for long, and its next call would fail.
-const LONGEST_REST: Duration = Duration::from_secs(30);
-const MOST_RESTING: usize = 32;
 
 /// A connection with its properties evaluated.
 pub(crate) struct Link {
     pub name: String,
     pub plugged: Plugged,
     pub offer: Offer,
-}
-
-struct Session {
-    /// The connection's name and properties.
-    key: (String, String),
-    offer: Offer,
-    instance: Box<dyn Instance>,
-    relay: Arc<Relay>,
-    is_open: bool,
-    last_used: Instant,
-}
-
-/// The host as a session sees it, which is that of whichever task is using it.
-struct Relay(Mutex<Arc<NodeServices>>);
-
-impl Services for Relay {
-    fn call(&self, call: HostCall) -> Checked<HostReply> {
-        let services = self.0.lock().clone();
-        services.call(call)
-    }
-}
-
-impl Session {
-    fn call(&mut self, call: Call) -> Checked<Reply> {
-        if !std::mem::replace(&mut self.is_open, true) {
-            self.instance.call(Call::AcquireConnections)?;
-        }
-        self.instance.call(call)
-    }
-
-    /// Takes its leave on another thread, as the server may not answer. `signal` is dropped when it has.
-    fn retire(mut self, signal: impl Send + 'static) {
-        if self.is_open {
-            std::thread::spawn(move || {
-                self.instance.call(Call::ReleaseConnections).ok();
-                drop(signal);
-            });
-        }
-    }
-}
-
-/// A package's sessions that are not in use.
-#[derive(Default)]
-pub(crate) struct Sessions(Mutex<Vec<Session>>);
-
-impl Sessions {
-    fn take(&self, name: &str, json: &str) -> Option<Session> {
-        let mut resting = self.0.lock();
-        resting
-            .extract_if(.., |session| session.last_used.elapsed() > LONGEST_REST)
-            .for_each(|session| session.retire(()));
-        let position = resting.iter().rposition(|session| session.key.0 == name && session.key.1 == json)?;
-        Some(resting.remove(position))
-    }
-
-    fn put(&self, session: Session) {
-        let mut resting = self.0.lock();
-        resting.push(session);
-        if resting.len() > MOST_RESTING {
-            resting.remove(0).retire(());
-        }
-    }
-
-    pub fn close(&self) {
-        let (signal, all_gone) = channel::<()>();
-        std::mem::take(&mut *self.0.lock()).into_iter().for_each(|session| session.retire(signal.clone()));
-        drop(signal);
-        all_gone.recv_timeout(Duration::from_secs(2)).ok();
-    }
 }
 
 impl World {
@@ -115,7 +43,7 @@ impl World {
         let label = format!("connection {name}");
         let world = Arc::new(self.of_session(spec.usage.at.source.folder.clone()));
         let made = Plugged::of_kind(Kind::Connection, &spec.usage, &world, &label)
-            .and_then(|plugged| Ok((session(name, &plugged)?, plugged)));
+            .and_then(|plugged| Ok((Session::of(name, &plugged)?, plugged)));
         let (session, plugged) = made.map_err(|refusal| match refusal {
             Refusal::Invalid(problems) => {
                 Refusal::Invalid(problems.into_iter().map(|problem| problem.within(&label)).collect())
@@ -131,12 +59,12 @@ impl World {
     }
 
     /// As [`Self::link`], for a plugin's call.
-    pub(super) fn linked(&self, name: &str) -> Checked<Arc<Link>> {
+    pub fn linked(&self, name: &str) -> Checked<Arc<Link>> {
         self.link(name).map_err(refused)
     }
 }
 
-fn refused(refusal: Refusal) -> Box<Error> {
+pub(super) fn refused(refusal: Refusal) -> Box<Error> {
     match refusal {
         Refusal::Later(reason) => Error::new(Error::OFFLINE, reason),
         Refusal::Invalid(problems) => problems
@@ -144,26 +72,6 @@ fn refused(refusal: Refusal) -> Box<Error> {
             .next()
             .map_or_else(|| Error::new(Error::OFFLINE, "the connection is invalid"), |problem| problem.into_error()),
     }
-}
-
-fn session(name: &str, plugged: &Plugged) -> Result<Session, Refusal> {
-    let (services, world) = (plugged.services.clone(), &plugged.services.world);
-    if let Some(session) = world.frame.package.sessions.take(name, &plugged.json) {
-        *session.relay.0.lock() = services;
-        return Ok(session);
-    }
-    let relay = Arc::new(Relay(services.into()));
-    let (instance, plan) = plugged
-        .validate(relay.clone(), &world.request(plugged.json.clone()))
-        .map_err(|errors| plugged.refusal(errors))?;
-    Ok(Session {
-        key: (name.into(), plugged.json.clone()),
-        offer: plan.offer,
-        instance,
-        relay,
-        is_open: false,
-        last_used: Instant::now(),
-    })
 }
 
 impl Link {
@@ -176,7 +84,7 @@ impl Link {
         if stop.is_asked() {
             return Err(stopped());
         }
-        let mut session = session(&self.name, &self.plugged).map_err(refused)?;
+        let mut session = Session::of(&self.name, &self.plugged).map_err(refused)?;
         let (sender, result) = channel();
         std::thread::spawn(move || {
             let reply = session.call(call);
@@ -190,18 +98,41 @@ impl Link {
             }
         };
         match reply {
-            Ok(_) => {
-                self.plugged.services.world.frame.package.sessions.put(Session { last_used: Instant::now(), ..session })
-            }
+            Ok(_) => self.plugged.services.world.frame.package.sessions.put(session),
             Err(_) => session.retire(()),
         }
         reply.map_err(|error| match stop.is_asked() {
             true => stopped(),
-            false => Box::new(Error {
-                message: format!("connection `{}`: {}", self.name, error.message),
-                property: Vec::new(),
-                ..*error
-            }),
+            false => self.blame(*error),
         })
+    }
+
+    pub(super) fn blame(&self, error: Error) -> Box<Error> {
+        let message = format!("connection `{}`: {}", self.name, error.message);
+        Box::new(Error { message, property: Vec::new(), ..error })
+    }
+
+    /// A message as it was before [`Self::blame`].
+    pub(super) fn unblamed<'a>(&self, message: &'a str) -> &'a str {
+        message.strip_prefix(&format!("connection `{}`: ", self.name)).unwrap_or(message)
+    }
+
+    /// The error of each later request to a session that is gone.
+    pub(super) fn lost(&self, how: &str) -> Box<Error> {
+        self.blame(*Error::new(Error::SQL_CONNECTION, how))
+    }
+
+    pub(super) fn is_same_kind(&self, other: &Self) -> bool {
+        self.plugged.component.name() == other.plugged.component.name()
+    }
+
+    pub fn is_same_database(&self, other: &Self) -> bool {
+        self.is_same_kind(other) && self.offer.database == other.offer.database
+    }
+
+    /// What a checkpoint knows its database by.
+    pub fn database_digest(&self) -> String {
+        let identity = self.offer.database.as_ref().map_or("", |database| &database.identity);
+        format!("{:.32x}", Sha256::digest(format!("{} {identity}", self.plugged.component.name())))
     }
 }

@@ -1,17 +1,24 @@
 //! What the host does for plugins.
 
 mod claims;
+mod database;
 mod files;
 mod input;
 mod link;
+mod memory;
+mod named;
 mod output;
 mod place;
 mod reach;
 mod remote;
 mod search;
+mod session;
+mod sql;
 mod staged;
+mod stash;
 mod transfer;
 mod variables;
+mod web;
 mod world;
 
 use std::io;
@@ -23,19 +30,24 @@ use std::time::Duration;
 use penstock_contract::{Call, Error, HostCall, HostReply, Level, Reply, Services, expect_reply};
 
 pub(crate) use self::claims::Claims;
+pub(crate) use self::database::{IN_DOUBT, Transaction, replanning};
 use self::files::{Handles, by_handle};
 use self::input::InputFile;
-use self::link::Link;
-pub(crate) use self::link::Sessions;
+pub(crate) use self::link::Link;
+use self::memory::Share;
+pub(crate) use self::memory::{Memory, Room};
 use self::output::OutputFile;
 use self::place::Place;
 pub(crate) use self::place::connection_of;
 pub(crate) use self::reach::Reach;
+pub(crate) use self::session::Sessions;
+pub(crate) use self::stash::Stash;
 pub(crate) use self::world::World;
 use crate::diagnostic::problem;
 use crate::eval::Clock;
 use crate::execute::{Details, check_child, run_child};
 use crate::package::{Kind, is_custom_event};
+use crate::plugins::Access;
 
 type Checked<T> = Result<T, Box<Error>>;
 
@@ -62,6 +74,12 @@ pub(crate) fn file_error(action: &str, path: &str, error: &io::Error) -> Box<Err
     failure
 }
 
+/// Puts a file's name on the disk.
+pub(crate) fn flush_folder_of(file: &std::path::Path) -> io::Result<()> {
+    let file = std::path::absolute(file)?;
+    std::fs::File::open(file.parent().unwrap_or(&file))?.sync_all()
+}
+
 fn exists_already(path: &str) -> Box<Error> {
     Error::new("file.exists", format!("{path} exists already")).help("move it away, or change `if_exists`")
 }
@@ -75,6 +93,8 @@ pub(crate) struct NodeServices {
     pub world: Arc<World>,
     /// What messages call it: `task / node`.
     pub component: String,
+    pub stash: Stash,
+    memory: Share,
     reach: Reach,
     /// Its paths are not known yet, so looking at them would prove nothing.
     is_blind: bool,
@@ -82,6 +102,7 @@ pub(crate) struct NodeServices {
     next_handle: AtomicU32,
     inputs: Handles<InputFile>,
     outputs: Handles<OutputFile>,
+    drifts: parking_lot::Mutex<Vec<crate::metadata::Drift>>,
 }
 
 impl NodeServices {
@@ -90,12 +111,15 @@ impl NodeServices {
         Arc::new(Self {
             world: world.clone(),
             component: component.into(),
+            stash: Stash::new(&world.frame.package.shared.memory),
+            memory: Share::new(&world.frame.package.shared.memory),
             reach,
             is_blind,
             read_secret,
             next_handle,
             inputs,
             outputs,
+            drifts: Default::default(),
         })
     }
 
@@ -137,6 +161,7 @@ impl NodeServices {
     fn local_path(&self, path: &str) -> Checked<PathBuf> {
         match self.world.place(path)? {
             Place::Local(path) => Ok(path),
+            Place::Packed(packed, path) => packed.copy_of(&path),
             Place::Remote(_) => {
                 Err(Error::new("file.remote", format!("{path} is not on this machine")).help("copy it here first"))
             }
@@ -145,12 +170,17 @@ impl NodeServices {
 
     fn run_package(&self, path: &str, parameters: Vec<(String, String)>) -> Checked<()> {
         let world = &self.world;
-        self.reach.allow(path)?;
+        self.reach.allow_packages().and_then(|()| self.reach.allow(path, Access::Read))?;
+        // A child's own paths start beside it, and not beside a copy of it.
+        let located = || match world.place(path)? {
+            Place::Packed(_, path) => Ok(path),
+            _ => self.local_path(path),
+        };
         if world.is_running() {
-            return run_child(&world.frame, &self.local_path(path)?, parameters);
+            return run_child(&world.frame, &located()?, parameters);
         }
         if world.is_checking {
-            let problems = check_child(&world.frame, &self.local_path(path)?, parameters, world.is_offline())?;
+            let problems = check_child(&world.frame, &located()?, parameters, world.is_offline())?;
             world.child_problems.lock().extend(problems);
         }
         Ok(())
@@ -183,6 +213,22 @@ impl Services for NodeServices {
                 done(self.raise(&event, Details { code: None, message, data })?)
             }
             HostCall::Stopping => HostReply::Stopping(world.stop.is_asked()),
+            HostCall::Limits => {
+                let limits = self.reach.limits();
+                HostReply::Limits { memory_bytes: limits.memory_bytes, milliseconds: limits.milliseconds() }
+            }
+            HostCall::ReserveMemory { held, wanted, needed } => {
+                let fits = needed || wanted <= held || self.reach.can_hold(wanted);
+                HostReply::Granted(fits && self.memory.resize(held, wanted, needed))
+            }
+            HostCall::Stash(columns) => {
+                HostReply::Stashed(world.require_running("stash columns").and_then(|()| self.stash.put(columns))?)
+            }
+            HostCall::Fetch { handle, last } => HostReply::Fetched(self.stash.get(handle, last)?),
+            HostCall::Unstash(handle) => {
+                self.stash.forget(handle);
+                HostReply::Done
+            }
             HostCall::Now => HostReply::Time(Clock::read().now.ticks),
             HostCall::Sleep { milliseconds } => {
                 done(world.stop.sleep(Duration::from_millis(milliseconds)).then_some(()).ok_or_else(stopped)?)
@@ -200,18 +246,21 @@ impl Services for NodeServices {
             HostCall::CreateFile { path, if_exists, publish } => self.create_file(&path, if_exists, publish)?,
             HostCall::WriteFile(handle, bytes) => done(self.write_file(handle, &bytes)?),
             HostCall::FinishFile(handle) => done(self.finish_file(handle)?),
-            HostCall::InspectFile(path) => HostReply::Inspected(self.place_or_way(&path)?.inspect(&path)?),
-            HostCall::ListFolder(path) => {
-                HostReply::Listed(self.reach.allow_search(&path).and_then(|()| self.place_or_way(&path))?.list(&path)?)
+            HostCall::InspectFile(path) => {
+                HostReply::Inspected(self.place_or_way(&path, Access::Read)?.inspect(&path)?)
             }
+            HostCall::ListFolder(path) => HostReply::Listed(
+                self.reach.allow_search(&path).and_then(|()| self.place_or_way(&path, Access::Read))?.list(&path)?,
+            ),
             HostCall::MakeFolder(path) => {
-                done(self.may_change(&[]).and_then(|()| self.place_or_way(&path))?.make_folder(&path)?)
+                done(self.may_change(&[]).and_then(|()| self.place_or_way(&path, Access::Write))?.make_folder(&path)?)
             }
             HostCall::RemoveFile(path) => {
                 done(self.may_change(&[&path]).and_then(|()| self.place(&path))?.remove(&path)?)
             }
             HostCall::CopyFile { source, target, if_exists } => done(
-                self.may_change(&[&source, &target])
+                (self.reach.allow(&source, Access::Read))
+                    .and_then(|()| self.may_change(&[&target]))
                     .and_then(|()| transfer::copy(world, &source, &target, if_exists))?,
             ),
             HostCall::MoveFile { source, target, if_exists } => done(
@@ -219,6 +268,9 @@ impl Services for NodeServices {
                     .and_then(|()| transfer::relocate(world, &source, &target, if_exists))?,
             ),
 
+            HostCall::Connection { name, protocol } if protocol == sql::PROTOCOL => {
+                HostReply::Text(self.database_settings(&name)?)
+            }
             HostCall::Connection { name, protocol } => HostReply::Text(self.settings(&name, &protocol)?),
             HostCall::Exchange(name, _, _) if world.is_offline() => {
                 return Err(not_opened(&format!("the connection `{name}`")));
@@ -227,6 +279,10 @@ impl Services for NodeServices {
                 let reply = self.link(&name)?.call(Call::Exchange(envelope, body));
                 expect_reply!(reply, Reply::Answered(answer, body) => HostReply::Answered(answer, body))?
             }
+            HostCall::Sql(name, request, rows) => {
+                self.sql(&name, request, rows).map(|(reply, rows)| HostReply::Sql(reply, rows))?
+            }
+            HostCall::Http(request, body) => self.http(request, body)?,
             HostCall::RunPackage { path, parameters } => done(self.run_package(&path, parameters)?),
             HostCall::LocalPath(path) => {
                 let local = self.reach.allow_system().and_then(|()| self.local_path(&path))?;

@@ -61,7 +61,7 @@ impl OutputFile {
     }
 
     pub fn create(world: &World, name: &str, if_exists: IfExists, publish: Publish, component: &str) -> Checked<Self> {
-        let place = world.place(name)?;
+        let place = world.place_to_write(name)?;
         let is_shared = if_exists == IfExists::Append && publish != Publish::AtOnce && name != "-";
         let claim = if is_shared { world.claim_for_append(&place, name)? } else { None };
         let old = if name == "-" || if_exists == IfExists::Replace { None } else { place.inspect(name)? };
@@ -76,6 +76,7 @@ impl OutputFile {
                 let target = resolve(&path).map_err(|error| unwritable(name, &error))?;
                 (local_sink(&target, if_exists, publish).map_err(|error| unwritable(name, &error))?, Some(target))
             }
+            Place::Packed(..) => return Err(crate::deploy::Packed::unchangeable(name)),
             Place::Remote(remote) => (Sink::Remote(Upload::new(remote.clone())?), Some(remote.name().into())),
         };
         let existing_size = old.map_or(0, |old| old.size);
@@ -92,6 +93,10 @@ impl OutputFile {
 
     pub fn existing_size(&self) -> u64 {
         self.existing_size
+    }
+
+    pub fn appends_to(&self) -> Option<&str> {
+        (self.if_exists == IfExists::Append && self.identity.is_some() && self.name != "-").then_some(&self.name)
     }
 
     pub fn component(&self) -> &str {

@@ -3,16 +3,21 @@
 use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
 use penstock_contract::{Error, FileInfo, Files};
 
 use super::remote::Remote;
 use super::{Checked, World, file_error};
+use crate::deploy::Packed;
+use crate::plugins::Access;
 
 pub(super) enum Place {
     Local(PathBuf),
     Remote(Remote),
+    /// A file or a folder that a deployment has. A folder may be on the disk too.
+    Packed(Arc<Packed>, PathBuf),
 }
 
 /// The connection in `NAME://path`, and the path.
@@ -21,8 +26,26 @@ pub(crate) fn connection_of(path: &str) -> Option<(&str, &str)> {
 }
 
 impl World {
+    fn local(&self, path: PathBuf) -> Checked<Place> {
+        Ok(match self.frame.package.shared.packed.get().filter(|packed| packed.inspect(&path).is_some()) {
+            Some(packed) => Place::Packed(packed.clone(), path),
+            None => Place::Local(path),
+        })
+    }
+
+    /// As [`Self::place`], for a file that is about to be written. Its folder may so far be only in a deployment.
+    pub(super) fn place_to_write(&self, written: &str) -> Checked<Place> {
+        let place = self.place(written)?;
+        if let Place::Local(path) = &place
+            && let folder @ Place::Packed(..) = self.local(path.parent().unwrap_or(path).into())?
+        {
+            folder.make_folder(written)?;
+        }
+        Ok(place)
+    }
+
     pub(super) fn place(&self, written: &str) -> Checked<Place> {
-        let Some((name, path)) = connection_of(written) else { return Ok(Place::Local(self.folder.join(written))) };
+        let Some((name, path)) = connection_of(written) else { return self.local(self.folder.join(written)) };
         let link = self.linked(name)?;
         if self.is_offline() {
             return Err(super::not_opened(written));
@@ -35,10 +58,10 @@ impl World {
         match &link.offer.files {
             Files::Remote(_) => Ok(Place::Remote(Remote { path: parts.join("/"), link })),
             Files::Folder(root) => {
-                link.plugged.services.reach.allow(root)?;
-                Ok(Place::Local(
+                link.plugged.services.reach.allow(root, Access::Write)?;
+                self.local(
                     parts.iter().fold(link.plugged.services.world.folder.join(root), |path, part| path.join(part)),
-                ))
+                )
             }
             Files::None => Err(Error::new("connection.kind", format!("the connection `{name}` holds no files"))),
         }
@@ -72,6 +95,7 @@ impl Place {
     pub fn inspect(&self, name: &str) -> Checked<Option<FileInfo>> {
         match self {
             Self::Remote(remote) => remote.inspect(),
+            Self::Packed(packed, path) => Ok(packed.inspect(path)),
             // Without a final slash, so that a link is seen as one.
             Self::Local(path) => match or_here(path).components().as_path().symlink_metadata() {
                 Ok(own) => Ok(Some(describe(path, own))),
@@ -84,6 +108,13 @@ impl Place {
     pub fn list(&self, name: &str) -> Checked<Vec<FileInfo>> {
         let path = match self {
             Self::Remote(remote) => return remote.list(),
+            Self::Packed(packed, path) => {
+                let (mut entries, is_on_disk) = (packed.list(path), or_here(path).is_dir());
+                entries.extend(if is_on_disk { Self::Local(path.clone()).list(name)? } else { Vec::new() });
+                entries.sort_by(|a, b| a.name.cmp(&b.name));
+                entries.dedup_by(|later, earlier| later.name == earlier.name);
+                return Ok(entries);
+            }
             Self::Local(path) => or_here(path),
         };
         let mut entries = Vec::new();
@@ -102,7 +133,7 @@ impl Place {
     pub fn make_folder(&self, name: &str) -> Checked<()> {
         match self {
             Self::Remote(remote) => remote.make_folder(),
-            Self::Local(path) => {
+            Self::Local(path) | Self::Packed(_, path) => {
                 std::fs::create_dir_all(path).map_err(|error| file_error("make the folder", name, &error))
             }
         }
@@ -113,6 +144,7 @@ impl Place {
         let is_folder = found.is_folder && !found.is_link;
         match self {
             Self::Remote(remote) => remote.remove(is_folder),
+            Self::Packed(..) => Err(Packed::unchangeable(name)),
             Self::Local(path) if is_folder => {
                 std::fs::remove_dir(path).map_err(|error| file_error("remove", name, &error))
             }
@@ -129,6 +161,7 @@ impl Place {
         };
         match self {
             Self::Remote(remote) => remote.download(),
+            Self::Packed(packed, path) => Self::Local(packed.copy_of(path)?).fetch(name),
             Self::Local(path) => open(path).map_err(|error| file_error("read", name, &error)),
         }
     }

@@ -21,7 +21,7 @@ pub(super) fn copy(world: &World, source: &str, target: &str, if_exists: IfExist
 }
 
 pub(super) fn relocate(world: &World, source: &str, target: &str, if_exists: IfExists) -> Checked<()> {
-    let (from, to) = (world.place(source)?, world.place(target)?);
+    let (from, to) = (world.place(source)?, world.place_to_write(target)?);
     let failed = |error: io::Error| file_error("move", &format!("{source} to {target}"), &error);
     let is_itself = match (&from, &to) {
         (Place::Local(from), Place::Local(to)) => {
@@ -32,6 +32,7 @@ pub(super) fn relocate(world: &World, source: &str, target: &str, if_exists: IfE
     };
     match (&from, &to) {
         _ if is_itself => return Err(failed(io::Error::other("they are the same file"))),
+        (Place::Packed(..), _) => return Err(crate::deploy::Packed::unchangeable(source)),
         _ if if_exists == IfExists::Append => {}
         (Place::Local(from), Place::Local(to)) => match rename(from, to, if_exists) {
             Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {}

@@ -1,5 +1,6 @@
 //! A component's calls about variables.
 
+use std::cell::OnceCell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use penstock_columns::{Column, DataType};
@@ -15,6 +16,7 @@ impl NodeServices {
     }
 
     fn read(&self, name: &str) -> Checked<Held> {
+        self.reach.allow_variable(name)?;
         let mut seen = self.world.seen.lock();
         let (value, is_secret) = match seen.get(name) {
             Some(known) => known.clone(),
@@ -72,21 +74,27 @@ impl NodeServices {
         if self.world.is_running() {
             return self.store(name, Held::Rowset(rowset));
         }
+        self.reach.allow_variable(name)?;
         let fitted = self.world.frame.scope.find_writable(name).and_then(|(slot, _)| slot.fit(Held::Rowset(rowset)));
         fitted.map(drop).map_err(|reason| Error::new("variable.type", reason))
     }
 
     fn store(&self, name: &str, value: Held) -> Checked<()> {
+        self.reach.allow_variable(name)?;
         let stored = self.world.frame.set(name, value, self.has_read_a_secret());
         self.world.seen.lock().clear();
         stored.map_err(|reason| Error::new("variable.value", reason))
     }
 
     pub(super) fn assign(&self, text: &str) -> Checked<()> {
+        let denial = OnceCell::new();
+        let allows = |name: &str| self.reach.allow_variable(name).map_err(|error| denial.set(error)).is_ok();
         let (frame, for_real) = (&self.world.frame, self.world.is_running());
-        let environment = if for_real { frame.environment() } else { frame.later_environment() };
+        let mut environment = if for_real { frame.environment() } else { frame.later_environment() };
+        environment.allows = &allows;
         let assigned = frame.assign(text, &environment, for_real);
         self.world.seen.lock().clear();
+        denial.get().cloned().map_or(Ok(()), Err)?;
         assigned.map_err(|failure| match failure {
             Unassigned::Variable(reason) => Error::new("variable.value", reason),
             Unassigned::Expression(cause) => {

@@ -1,6 +1,6 @@
 //! What the components of one run of a task share.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -8,9 +8,10 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use penstock_contract::{Error, Request};
 
+use super::database::Databases;
 use super::input::InputFile;
 use super::link::Link;
-use super::{Checked, OutputFile};
+use super::{Checked, OutputFile, Transaction};
 use crate::control::Stop;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::eval::{Clock, Environment};
@@ -29,6 +30,7 @@ pub(crate) struct World {
     pub early: bool,
     /// This is a connection's own world.
     pub is_session: bool,
+    pub databases: Databases,
     pub(super) offline: AtomicBool,
     /// Past validation, when plugins may change things.
     running: AtomicBool,
@@ -46,6 +48,7 @@ pub(crate) struct World {
 impl World {
     pub fn new(frame: &Arc<Frame>, stop: Arc<Stop>) -> Self {
         let (offline, running, clock, seen, outputs, links, downloads, child_problems) = Default::default();
+        let databases = Databases::new(Transaction::of(frame, false));
         let (frame, folder) = (frame.clone(), frame.package.spec.folder.clone());
         Self {
             frame,
@@ -54,6 +57,7 @@ impl World {
             is_checking: false,
             early: false,
             is_session: false,
+            databases,
             offline,
             running,
             clock,
@@ -67,7 +71,9 @@ impl World {
 
     /// For a task that is about to run.
     pub fn at_start(frame: &Arc<Frame>) -> Arc<Self> {
-        Arc::new(Self::new(frame, frame.stop()))
+        let world = Self::new(frame, frame.stop());
+        *frame.working.lock() = Arc::downgrade(&world.databases.transaction);
+        Arc::new(world)
     }
 
     pub fn checking(self, offline: bool, early: bool) -> Self {
@@ -92,6 +98,7 @@ impl World {
     pub fn request(&self, properties: String) -> Request {
         Request {
             properties,
+            version: 1,
             inputs: Vec::new(),
             attached_outputs: Vec::new(),
             ignored: Vec::new(),
@@ -140,6 +147,31 @@ impl World {
         files.sort_by_key(|file| !file.is_remote());
         files.reverse();
         std::iter::from_fn(|| files.pop()).try_for_each(|file| on_file(&file, OutputFile::publish))
+    }
+
+    /// The files that are being appended to, with their sizes before.
+    pub fn appended_outputs(&self) -> BTreeMap<String, u64> {
+        let files = self.outputs.lock();
+        files.iter().filter_map(|file| Some((file.appends_to()?.to_owned(), file.existing_size()))).collect()
+    }
+
+    /// Drops the additions that `is_unwanted` picks by their file's name and size.
+    pub fn drop_appended(&self, is_unwanted: impl Fn(&str, u64) -> bool) {
+        let picked =
+            |file: &mut Arc<OutputFile>| file.appends_to().is_some_and(|name| is_unwanted(name, file.existing_size()));
+        self.outputs.lock().extract_if(.., picked).for_each(|file| file.release_claim());
+    }
+
+    /// Commits the databases and publishes the prepared files. A checkpoint would not run the task again
+    /// after its commit, so there the files go first.
+    pub fn commit(&self) -> Result<(), Problem> {
+        let (transaction, failed) = (&self.databases.transaction, |error: Box<Error>| Diagnostic::from_plugin(*error));
+        if transaction.witness().is_some() && !self.outputs.lock().is_empty() {
+            transaction.check().map_err(failed)?;
+            self.publish_outputs()?;
+        }
+        self.databases.commit().map_err(failed)?;
+        self.publish_outputs()
     }
 
     /// Publishes the files that are to be kept after a failure, and drops the rest.

@@ -125,7 +125,7 @@ impl Scope {
     }
 
     /// Every slot in reach, nearest first, from above `floor` if there is one.
-    fn visible(&self, floor: Option<usize>) -> impl Iterator<Item = Found<'_>> + Clone {
+    pub fn visible(&self, floor: Option<usize>) -> impl Iterator<Item = Found<'_>> + Clone {
         let floors = self.outwards().scan(floor.unwrap_or(usize::MAX), |floor, scope| {
             let hidden = scope.depth > *floor;
             *floor = scope.floor.unwrap_or(usize::MAX).min(*floor);

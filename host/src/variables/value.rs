@@ -43,6 +43,10 @@ impl Held {
         Self::Scalar(zero.unwrap_or_else(|| Column::nulls(data_type, 1)))
     }
 
+    pub fn type_name(&self) -> String {
+        if let Self::Scalar(column) = self { column.data_type().to_string() } else { "rowset".into() }
+    }
+
     /// For the report and for messages; `None` for NULL.
     pub fn summary(&self) -> Option<String> {
         match self {

@@ -6,10 +6,23 @@ mod write;
 
 use std::sync::Arc;
 
-pub(crate) use parse::{parse, read_file};
-pub(crate) use write::write_map;
+pub(crate) use parse::{parse, read_bytes, read_file};
+pub(crate) use write::{inline, write_map};
 
 use crate::diagnostic::{Location, Problem, problem};
+
+/// A file of the command's own, with every scalar but `null` as text.
+pub fn read_as_json(path: &std::path::Path) -> Result<serde_json::Value, crate::Diagnostics> {
+    fn json(node: &Yaml) -> Result<serde_json::Value, Problem> {
+        match &node.value {
+            _ if node.is_null() => Ok(serde_json::Value::Null),
+            Value::Scalar(_) => node.text().map(Into::into),
+            Value::List(items) => items.iter().map(json).collect(),
+            Value::Map(entries) => entries.iter().map(|entry| Ok((entry.key.clone(), json(&entry.value)?))).collect(),
+        }
+    }
+    Ok(json(&read_file(path)?)?)
+}
 
 /// A node. An alias shares the node it refers to.
 pub(crate) type Yaml = Arc<Node>;
@@ -132,9 +145,12 @@ impl Node {
         }
     }
 
-    /// The place of a byte of a scalar, if the file has the text up to it unescaped on one line.
+    /// The place of a byte of a scalar, if the file has the text up to it unescaped, and in the same lines.
     pub fn locate(&self, offset: usize) -> Location {
         let written: String = self.at.line_text().chars().skip(self.at.column - 1).collect();
+        if let Some(place) = self.locate_in_block(offset).filter(|_| written.starts_with('|')) {
+            return place;
+        }
         let quote = usize::from(written.starts_with(['"', '\'']));
         let before = self
             .scalar()
@@ -144,6 +160,16 @@ impl Node {
             column: self.at.column + before.map_or(0, |before| quote + before.chars().count()),
             ..self.at.clone()
         }
+    }
+
+    fn locate_in_block(&self, offset: usize) -> Option<Location> {
+        let text = &self.scalar()?.text;
+        let before = text.get(..offset)?;
+        let within = before.rsplit('\n').next()?;
+        let line = text[offset - within.len()..].lines().next()?;
+        let place = Location { line: self.at.line + before.split('\n').count(), ..self.at.clone() };
+        let indent = place.line_text().strip_suffix(line)?.chars().count();
+        Some(Location { column: indent + within.chars().count() + 1, ..place })
     }
 
     /// For an expression that failed: the advice, if its double quotes were probably meant for it.

@@ -22,10 +22,16 @@ pub(crate) fn read_file(path: &Path) -> Result<Yaml, Problem> {
     std::fs::File::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| Diagnostic::from_plugin(*file_error("read", &name, &error)))?;
+    read_bytes(path, &bytes)
+}
+
+/// As if the file at `path` held them.
+pub(crate) fn read_bytes(path: &Path, bytes: &[u8]) -> Result<Yaml, Problem> {
+    let name = path.display().to_string();
     if bytes.len() > MAX_FILE_BYTES {
         return Err(problem("yaml.limit", format!("{name} is over the limit of {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {
         return Err(problem("yaml.encoding", format!("{name} is not UTF-8 text")).help("save it as UTF-8"));
     }

@@ -18,7 +18,7 @@ pub(crate) fn write_map(out: &mut String, map: &Map<String, Value>, indent: usiz
     }
 }
 
-fn inline(value: &Value, in_brackets: bool) -> String {
+pub(crate) fn inline(value: &Value, in_brackets: bool) -> String {
     let joined = |items: Vec<String>| items.join(", ");
     match value {
         Value::String(value) => text(value, in_brackets),

@@ -10,7 +10,8 @@ use crate::variables::{Declaration, bare};
 use crate::yaml::{Node, Value};
 
 /// These change how a task is run or watched, and not what it does.
-const IMMATERIAL: [&str; 12] = [
+const IMMATERIAL: [&str; 13] = [
+    "max_rejects",
     "description",
     "handlers",
     "logging",

@@ -6,7 +6,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::digest;
-use super::journal::{Header, Record};
+use super::journal::{Commit, Header, Record};
 use crate::package::PackageSpec;
 use crate::secrets::Secrets;
 use crate::variables::Spelled;
@@ -34,11 +34,23 @@ pub(super) struct Earlier {
     pub digests: BTreeMap<String, String>,
     pub finished: HashMap<String, Finished>,
     pub loops: HashMap<String, LoopItems>,
-    /// The items in which some task finished.
+    /// The items in which some task finished or committed.
     pub advanced: HashSet<String>,
+    /// The commits of tasks that did not go on to finish, each with its line.
+    pub committing: HashMap<String, (usize, Commit)>,
+    pub partly_committed: HashSet<String>,
+    /// Something has finished, or may have been committed.
+    pub has_work: bool,
 }
 
 impl Earlier {
+    fn advance(&mut self, key: &str) {
+        let ends =
+            key.match_indices(ITEM).filter_map(|(at, _)| Some(at + ITEM.len() + key[at + ITEM.len()..].find('/')?));
+        self.advanced.extend(ends.map(|end| key[..end].to_owned()));
+        self.has_work = true;
+    }
+
     pub fn take(&mut self, line: usize, record: Record) {
         match record {
             Record::Defined { task, digest } => drop(self.digests.insert(task, digest)),
@@ -47,11 +59,17 @@ impl Earlier {
                     self.loops.entry(owner.into()).or_default().started.insert(id.into(), values);
                 }
             }
+            Record::Advanced { key } => {
+                self.advance(&key);
+                self.partly_committed.insert(key);
+            }
+            Record::Committing(commit) => {
+                self.advance(&commit.key);
+                self.committing.insert(commit.key.clone(), (line, commit));
+            }
             Record::Finished { key, failed, variables } => {
-                let ends = key
-                    .match_indices(ITEM)
-                    .filter_map(|(at, _)| Some(at + ITEM.len() + key[at + ITEM.len()..].find('/')?));
-                self.advanced.extend(ends.map(|end| key[..end].to_owned()));
+                self.advance(&key);
+                self.committing.remove(&key);
                 if let Some((owner, id)) = key.rsplit_once(ITEM).filter(|(_, id)| !id.contains('/')) {
                     let LoopItems { finished, started } = self.loops.entry(owner.into()).or_default();
                     finished.push(id.into());
@@ -100,9 +118,9 @@ impl Earlier {
         self.digests.iter().find_map(|(task, old)| match digest::of_task(package, task, secrets) {
             Some(new) if new == *old => None,
             Some(_) => Some(format!(
-                "the task `{task}`, which has finished, has changed, or a variable or connection that it uses has"
+                "the task `{task}`, which has finished or committed, has changed, or a variable or connection that it uses has"
             )),
-            None => Some(format!("the task `{task}`, which has finished, is no longer in the package")),
+            None => Some(format!("the task `{task}`, which has finished or committed, is no longer in the package")),
         })
     }
 }

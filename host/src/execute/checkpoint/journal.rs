@@ -8,6 +8,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::Owed;
 use crate::variables::Spelled;
 
 pub(super) const FORMAT: u32 = 1;
@@ -18,6 +19,8 @@ const MAGIC: &str = "{\"penstock_checkpoint\":";
 pub(super) struct Header {
     pub penstock_checkpoint: u32,
     pub package: String,
+    /// Tells what this checkpoint's runs store in databases from what others do.
+    pub id: String,
     /// RFC 3339.
     pub started: String,
     /// Those that are not sensitive.
@@ -29,11 +32,38 @@ pub(super) struct Header {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Record {
     /// Comes before the first `Finished` of the task at this path.
-    Defined { task: String, digest: String },
+    Defined {
+        task: String,
+        digest: String,
+    },
     /// A Foreach's item, with the values of its `into`.
-    Started { key: String, values: Vec<Option<String>> },
+    Started {
+        key: String,
+        values: Vec<Option<String>>,
+    },
     /// A task or an item, with the outer variables that it set. A failure is one that was forgiven.
-    Finished { key: String, failed: bool, variables: BTreeMap<String, Spelled> },
+    Finished {
+        key: String,
+        failed: bool,
+        variables: BTreeMap<String, Spelled>,
+    },
+    /// A flow that has committed some of its rows. The database says how many.
+    Advanced {
+        key: String,
+    },
+    Committing(Commit),
+}
+
+/// A task or container is about to commit.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Commit {
+    pub key: String,
+    /// What the commit stores in each database.
+    pub token: String,
+    /// Each connection's name, and a digest of where it led.
+    pub databases: Vec<(String, String)>,
+    pub variables: BTreeMap<String, Spelled>,
+    pub owed: Option<Owed>,
 }
 
 pub(super) enum Unusable {
@@ -107,6 +137,10 @@ impl Journal {
         let mut line = serde_json::to_vec(record)?;
         line.push(b'\n');
         self.0.write_all(&line)
+    }
+
+    pub fn flush(&self) -> io::Result<()> {
+        self.0.sync_data()
     }
 
     /// Lets other runs in. Dropping it may come too late, as the package's frames can outlive its run.

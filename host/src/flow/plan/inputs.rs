@@ -5,11 +5,18 @@ use crate::diagnostic::{Problem, problem};
 use crate::flow::graph::{Node, Role};
 use crate::package::{Link, NodeSpec};
 
-/// Each input's name, with the positions in `from` of the links that lead into it.
+/// Each input's name, with the positions in `from` of the links that lead into it. Optional inputs that the
+/// node leaves out are not listed.
 pub(super) fn assign(spec: &NodeSpec, component: &Component) -> Result<Vec<(String, Vec<usize>)>, Problem> {
     let wrong = |message: String| problem("flow.inputs", message).at(spec.usage.place_of("from"));
     let links = || spec.from.iter().enumerate();
-    let names = match component.info.inputs.as_deref() {
+    let is_linked = |name: &String| spec.from.iter().any(|link| link.input.as_ref().is_some_and(|to| to.key == *name));
+    let expected = component.info.inputs.as_deref().map(|names| {
+        let required = names.len().saturating_sub(component.info.optional_inputs as usize).max(1);
+        let linked = names.iter().rposition(is_linked).map_or(0, |last| last + 1);
+        &names[..required.max(linked).min(names.len())]
+    });
+    let names = match expected {
         Some([]) if spec.from.is_empty() => return Ok(Vec::new()),
         Some([]) => {
             return Err(wrong(format!("`{}` is a source, and takes no input", component.name())).help("remove `from`"));
@@ -30,7 +37,8 @@ pub(super) fn assign(spec: &NodeSpec, component: &Component) -> Result<Vec<(Stri
         spec.from.iter().filter_map(|link| link.input.as_ref()).find(|input| !names.contains(&input.key))
     {
         let message = format!("`{}` has no input `{}`", component.name(), unknown.key);
-        return Err(wrong(message).at(&unknown.at).suggest(&unknown.key, names.iter().map(String::as_str)));
+        let all = component.info.inputs.iter().flatten().map(String::as_str);
+        return Err(wrong(message).at(&unknown.at).suggest(&unknown.key, all));
     }
     let input =
         |name: &String| match links().find(|(_, link)| link.input.as_ref().is_some_and(|input| input.key == *name)) {

@@ -1,6 +1,7 @@
 //! Validating each node against the columns that reach it.
 
 mod inputs;
+mod order;
 mod outputs;
 mod rules;
 
@@ -8,9 +9,11 @@ use std::sync::Arc;
 
 use penstock_contract::{self as contract, Ignored, Instance, Kind, Request};
 
+use super::commits::Commits;
 use super::graph::{Code, Flow, Input, Node, Port, Role, Sizes};
 use super::layout::Layout;
-use super::prune::prune;
+use super::prune::{moves, prune};
+use super::tap::Tap;
 use crate::diagnostic::{Problem, problem};
 use crate::package::{Disposition, FlowSpec, Link, NodeSpec};
 use crate::plugged::{self, Plugged, Refusal};
@@ -28,9 +31,22 @@ pub(crate) struct Planned {
     pub problems: Vec<Problem>,
     /// Warnings about nodes that cannot be checked until the task starts.
     pub postponed: Vec<Problem>,
+    /// Those that the components give.
+    pub warnings: Vec<Problem>,
+    /// Without a flow, the nodes that could be planned.
+    pub(super) unfinished: Vec<Node>,
 }
 
 pub(crate) fn plan(spec: &FlowSpec, world: Arc<World>) -> Planned {
+    plan_some(spec, world, None)
+}
+
+/// Only the node at this position and those that lead to it, in a flow that never commits.
+pub(crate) fn plan_preview(spec: &FlowSpec, world: Arc<World>, last: usize) -> Planned {
+    plan_some(spec, world, Some(last))
+}
+
+fn plan_some(spec: &FlowSpec, world: Arc<World>, previewed: Option<usize>) -> Planned {
     let sizes = Sizes {
         max_rows: spec.max_rows.unwrap_or(DEFAULT_MAX_ROWS),
         max_bytes: spec.max_bytes.unwrap_or(if spec.max_rows.is_some() {
@@ -42,19 +58,66 @@ pub(crate) fn plan(spec: &FlowSpec, world: Arc<World>) -> Planned {
         fill: spec.max_rows.is_some(),
     };
     let mut attached = vec![Vec::new(); spec.nodes.len()];
-    spec.nodes.iter().flat_map(|node| &node.from).for_each(|link| attached[link.node].push(link.output.clone()));
+    let package = &world.frame.package;
+    let taps = package.shared.taps.get().filter(|_| package.ancestry().count() == 1).into_iter().flatten();
+    let taps: Vec<_> =
+        taps.filter_map(|tap| Some((Arc::new(tap.node(&world.frame.task.path, spec)?), tap.clone()))).collect();
+    let readers = spec.nodes.iter().chain(taps.iter().map(|(node, _)| node));
+    readers.flat_map(|node| &node.from).for_each(|link| attached[link.node].push(link.output.clone()));
+    let mut is_needed: Vec<bool> =
+        (0..spec.nodes.len()).map(|node| previewed.is_none_or(|last| last == node)).collect();
+    taps.iter().for_each(|(node, _)| is_needed[node.from[0].node] = true);
+    for (position, node) in spec.nodes.iter().enumerate().rev() {
+        node.from.iter().for_each(|link| is_needed[link.node] |= is_needed[position]);
+    }
     let (placed, nodes, instances, problems, postponed) = Default::default();
     let mut planner = Planner { world, sizes, placed, nodes, instances, problems, postponed };
-    for (node, attached) in spec.nodes.iter().zip(attached) {
-        let place = planner.node(node, attached).map_err(|refusal| planner.refuse(node, refusal));
+    for ((node, attached), is_needed) in spec.nodes.iter().zip(attached).zip(&is_needed) {
+        let place = is_needed.then(|| planner.node(node, attached).map_err(|refusal| planner.refuse(node, refusal)));
+        planner.placed.push(place.and_then(Result::ok));
+    }
+    for (node, tap) in taps {
+        let place = planner.tap(&node, tap).map_err(|refusal| planner.refuse(&node, refusal));
         planner.placed.push(place.ok());
     }
-    let Planner { world, mut nodes, instances, placed, problems, postponed, .. } = planner;
-    let flow = (problems.is_empty() && placed.iter().all(Option::is_some)).then(|| {
+    let Planner { world, mut nodes, instances, placed, mut problems, postponed, .. } = planner;
+    let is_done =
+        |(position, place): (usize, &Option<usize>)| place.is_some() || is_needed.get(position) == Some(&false);
+    let is_whole = problems.is_empty() && placed.iter().enumerate().all(is_done);
+    if is_whole {
         prune(&mut nodes);
-        (Flow { task: world.frame.path.clone(), layout: Layout::of(&nodes), nodes, sizes, world }, instances)
+    }
+    for (node, plugged) in nodes.iter().filter_map(|node| Some((node, node.code.plugin.as_ref()?))) {
+        problems.extend(plugged.drift(|column| is_whole && moves(&nodes, node, column)));
+    }
+    let warnings = nodes.iter().flat_map(|node| {
+        let warning =
+            |warning: &contract::Error| node.code.problem(warning.clone()).or_within(&node.code.label).warning();
+        node.plan.warnings.iter().map(warning)
     });
-    Planned { flow, problems, postponed }
+    let warnings = warnings.collect();
+    if !is_whole || !problems.is_empty() {
+        return Planned { flow: None, problems, postponed, warnings, unfinished: nodes };
+    }
+    add_views(&mut nodes, &world);
+    let (task, layout) = (world.frame.path.clone(), Layout::of(&nodes));
+    let flow = Flow { task, layout, nodes, sizes, commits: Commits::Never, world };
+    let commits = if previewed.is_some() { Ok(Commits::Never) } else { Commits::of(&flow) };
+    let commits = commits.map_err(|problem| problems.push(problem)).ok();
+    let flow = commits.map(|commits| (Flow { commits, ..flow }, instances));
+    Planned { flow, problems, postponed, warnings, unfinished: Vec::new() }
+}
+
+/// Keeps every column of the paths that a debugger views. Drift has been judged by then, without them.
+fn add_views(nodes: &mut [Node], world: &World) {
+    let Some(debugger) = world.frame.package.shared.debugger.get() else { return };
+    for Node { name, outputs, .. } in nodes.iter_mut() {
+        for output in outputs {
+            output.view = debugger.views(&world.frame.path, &format!("{name}.{}", output.name));
+            output.wanted.iter_mut().for_each(|wanted| *wanted |= output.view.is_some());
+        }
+    }
+    prune(nodes);
 }
 
 struct Planner {
@@ -107,7 +170,7 @@ impl Planner {
         };
         let (instance, plan) =
             plugged.validate(plugged.services.clone(), &request).map_err(|errors| plugged.refusal(errors))?;
-        let code = Code { label, spec: spec.clone(), plugin: Some(plugged) };
+        let code = Code { label, spec: spec.clone(), plugin: Some(plugged), tap: None };
         Ok(self.add(spec.name.clone(), code, request, plan, inputs, instance)?)
     }
 
@@ -136,18 +199,34 @@ impl Planner {
         let input = |(name, from): &(String, Port)| contract::Input {
             name: name.clone(),
             fields: self.nodes[from.node].outputs[from.index].fields.iter().map(Into::into).collect(),
+            order: self.nodes[from.node].outputs[from.index].order.keys.iter().map(Into::into).collect(),
         };
         let (max_rows, max_bytes) = (self.sizes.max_rows as u32, self.sizes.aim_bytes as u32);
         Request { inputs: inputs.iter().map(input).collect(), max_rows, max_bytes, ..self.world.request(String::new()) }
     }
 
     fn confluence(&mut self, spec: &Arc<NodeSpec>, inputs: Vec<(String, Port)>) -> Result<Port, Refusal> {
-        let code = Code { label: self.label(spec), spec: spec.clone(), plugin: None };
+        let node = self.add_own(format!("{} (inputs)", spec.name), spec, None, inputs)?;
+        Ok(Port { node, index: 0 })
+    }
+
+    fn tap(&mut self, spec: &Arc<NodeSpec>, tap: Arc<Tap>) -> Result<usize, Refusal> {
+        let from = self.port(&spec.from[0])?.ok_or(Refusal::Invalid(Vec::new()))?;
+        self.add_own(spec.name.clone(), spec, Some(tap), vec![("input".into(), from)])
+    }
+
+    fn add_own(
+        &mut self,
+        name: String,
+        spec: &Arc<NodeSpec>,
+        tap: Option<Arc<Tap>>,
+        inputs: Vec<(String, Port)>,
+    ) -> Result<usize, Refusal> {
+        let code = Code { label: self.label(spec), spec: spec.clone(), plugin: None, tap };
         let request = self.request(&inputs);
         let invalid = |errors: Vec<_>| Refusal::Invalid(errors.into_iter().map(|error| code.problem(error)).collect());
         let (instance, plan) = code.validate(&request).map_err(invalid)?;
-        let node = self.add(format!("{} (inputs)", spec.name), code, request, plan, inputs, instance)?;
-        Ok(Port { node, index: 0 })
+        Ok(self.add(name, code, request, plan, inputs, instance)?)
     }
 
     fn add(
@@ -162,6 +241,7 @@ impl Planner {
         let role = match code.plugin.as_ref().map(|plugged| plugged.component.info.kind) {
             Some(Kind::Source) => Role::Source,
             Some(Kind::Destination) => Role::Destination,
+            _ if code.tap.is_some() => Role::Destination,
             _ if plan.abilities.asynchronous => Role::Asynchronous,
             _ => Role::Synchronous,
         };
@@ -169,20 +249,13 @@ impl Planner {
             .map_err(|reason| code.fault(format!("the component's plan is unsound: {reason}")))?;
         let outputs = outputs::of(&code, role, &request, &plan)?;
         let node = self.nodes.len();
-        let mut link = |(index, (name, from)): (usize, (String, Port))| {
+        let mut planned = Node { name, code, role, request, plan, inputs: Vec::new(), outputs };
+        order::settle(&mut planned)?;
+        for (index, (name, from)) in inputs.into_iter().enumerate() {
             let output = &mut self.nodes[from.node].outputs[from.index];
             output.readers.push(Port { node, index });
-            Input { name, from, needs: vec![false; output.fields.len()] }
-        };
-        let planned = Node {
-            name,
-            code,
-            role,
-            request,
-            plan,
-            inputs: inputs.into_iter().enumerate().map(&mut link).collect(),
-            outputs,
-        };
+            planned.inputs.push(Input { name, from, needs: vec![false; output.fields.len()] });
+        }
         self.problems.extend(rules::of_disposition_columns(&planned));
         self.nodes.push(planned);
         self.instances.push(instance);

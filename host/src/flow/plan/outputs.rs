@@ -6,7 +6,7 @@ use penstock_columns::{DataType, Field};
 use penstock_contract::{Plan, Request};
 
 use crate::diagnostic::{Problem, problem};
-use crate::flow::graph::{Code, ERROR_OUTPUT, Output, Role, error_fields, record_fields};
+use crate::flow::graph::{Code, ERROR_OUTPUT, Order, Output, Role, error_fields, record_fields};
 
 pub(super) fn of(code: &Code, role: Role, request: &Request, plan: &Plan) -> Result<Vec<Output>, Problem> {
     let spec = &code.spec;
@@ -47,7 +47,14 @@ pub(super) fn of(code: &Code, role: Role, request: &Request, plan: &Plan) -> Res
 
 fn output(name: &str, fields: impl Iterator<Item = Field>) -> Output {
     let fields: Vec<Field> = fields.collect();
-    Output { name: name.into(), wanted: vec![false; fields.len()], fields, readers: Vec::new() }
+    Output {
+        name: name.into(),
+        wanted: vec![false; fields.len()],
+        fields,
+        readers: Vec::new(),
+        order: Order::default(),
+        view: None,
+    }
 }
 
 fn repeated<'a>(mut names: impl Iterator<Item = &'a String>) -> Option<&'a String> {

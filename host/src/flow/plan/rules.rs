@@ -1,7 +1,7 @@
 //! What a node's keys, and a component's plan, must agree with.
 
 use penstock_columns::DataType;
-use penstock_contract::{ColumnSource, Field, Kind, OutputColumn, Plan, Request};
+use penstock_contract::{ColumnSource, Field, Kind, OutputColumn, Plan, Request, SortKey};
 
 use crate::Component;
 use crate::diagnostic::{Problem, problem};
@@ -80,6 +80,11 @@ pub(super) fn of_plan(role: Role, request: &Request, plan: &Plan) -> Result<(), 
         )?;
     }
     require(role != Role::Destination || plan.inputs.len() == 1, "a destination has one input")?;
+    require(plan.encode_rows != Some(0), "it encodes blocks of no rows")?;
+    for output in &plan.outputs {
+        let is_there = |key: &SortKey| (key.field as usize) < output.columns.len();
+        require(output.order.iter().all(is_there), "it sorts by a column that is not there")?;
+    }
     let same_type = |source: Option<&Field>, column: &OutputColumn| {
         source.is_some_and(|source| source.data_type == column.field.data_type)
     };

@@ -1,10 +1,12 @@
 //! The events of a data flow.
 
+use penstock_columns::Buffer;
+
 use crate::execute::Details;
 use crate::flow::explain;
 use crate::flow::graph::{Flow, Port, Role};
 use crate::package::Kind;
-use crate::{Event, TaskReport};
+use crate::{Event, Moment, TaskReport};
 
 pub(super) fn plan(flow: &Flow) {
     let (frame, sizes) = (&flow.world.frame, flow.sizes);
@@ -13,7 +15,7 @@ pub(super) fn plan(flow: &Flow) {
         Details::new(message).with("max_rows", sizes.max_rows).with("max_bytes", sizes.max_bytes)
     });
     frame.raise(Kind::PipelineInitialization, || {
-        let (threads, folder) = (frame.package.shared.threads, std::env::temp_dir());
+        let (threads, folder) = (frame.package.shared.threads, frame.package.shared.memory.temp_folder());
         Details::new(format!(
             "{} components on up to {threads} threads, with temporary files in {}",
             flow.nodes.len(),
@@ -26,7 +28,9 @@ pub(super) fn plan(flow: &Flow) {
             let calls = match node.role {
                 Role::Source if node.plan.abilities.splittable => "prime_output, then read_range on every worker",
                 Role::Source => "prime_output",
-                Role::Destination if *fused => "encode on every worker, then write_encoded in order",
+                Role::Destination if node.plan.abilities.encodes => {
+                    "encode on every worker, then write_encoded in order"
+                }
                 Role::Asynchronous => "process_input and prime_output",
                 _ if *fused => "process_input on every worker",
                 _ => "process_input in order",
@@ -37,9 +41,12 @@ pub(super) fn plan(flow: &Flow) {
     });
 }
 
-pub(super) fn rows_sent(flow: &Flow, output: Port, rows: usize) {
-    let (frame, node) = (&flow.world.frame, &flow.nodes[output.node]);
+pub(super) fn rows_sent(flow: &Flow, output: Port, buffer: &Buffer) {
+    let (frame, node, rows) = (&flow.world.frame, &flow.nodes[output.node], buffer.rows());
     let path = &node.outputs[output.index];
+    if let Some(debugger) = path.view.and_then(|_| frame.package.shared.debugger.get()) {
+        debugger.rows(&Moment(frame.clone()), &format!("{}.{}", node.name, path.name), &path.fields, buffer);
+    }
     let name = |reader: &Port| {
         Some((flow.nodes[reader.node].name.as_str(), flow.nodes[reader.node].inputs[reader.index].name.as_str()))
     };

@@ -1,6 +1,6 @@
 //! Carrying buffers through an execution tree, on one worker, while they are in its cache.
 
-use penstock_columns::Buffer;
+use penstock_columns::{Buffer, Bytes};
 use penstock_contract::{Batch, Call, ColumnSource, Outcome, Reply, RowError, Selection, expect_reply};
 
 use super::chunk::{Chunk, Origin, kept};
@@ -51,7 +51,7 @@ impl<'a> Carrier<'a> {
         let mut result = Ok(());
         while let Some((output, chunk)) = self.pending.pop() {
             self.running.stages[output.node].sent[output.index].add(chunk.rows());
-            announce::rows_sent(self.running.flow, output, chunk.rows());
+            announce::rows_sent(self.running.flow, output, &chunk.buffer);
             for reader in &self.running.flow.nodes[output.node].outputs[output.index].readers {
                 result = result.and(self.deliver(*reader, &chunk));
             }
@@ -76,12 +76,26 @@ impl<'a> Carrier<'a> {
                 expect_reply!(reply, Reply::Outcome(outcome) => outcome).map_err(|error| stage.problem(error))?,
             );
         }
+        let bytes = self.encode(input, chunk)?;
+        self.deliveries.push((input, Item::Encoded(bytes)));
+        Ok(())
+    }
+
+    pub fn encode(&mut self, input: Port, chunk: &Chunk) -> Result<Bytes, Problem> {
+        let stage = &self.running.stages[input.node];
         let reply = stage.call_any(Call::Encode(self.received(input, chunk)));
         let (bytes, errors) = expect_reply!(reply, Reply::Encoded(bytes, errors) => (bytes, errors))
             .map_err(|error| stage.problem(error))?;
         self.apply(input, chunk, Outcome { errors, ..Outcome::default() })?;
-        self.deliveries.push((input, Item::Encoded(bytes)));
-        Ok(())
+        Ok(bytes)
+    }
+
+    /// Stashes what it has for these inputs, whose queues have outgrown their room.
+    pub fn set_aside(&mut self, inputs: &[Port]) -> Result<(), Problem> {
+        self.deliveries.iter_mut().filter(|(input, _)| inputs.contains(input)).try_for_each(|(input, item)| {
+            let stage = &self.running.stages[input.node];
+            item.set_aside(&stage.waiting).map_err(|error| stage.problem(error))
+        })
     }
 
     /// Just the columns that the node asked for.

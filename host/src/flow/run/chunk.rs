@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use penstock_columns::{Buffer, Column};
+use penstock_columns::{Buffer, Column, DataType};
 
 /// Every column of the path is there, pruned unless something reads it.
 #[derive(Clone)]
@@ -53,6 +53,15 @@ impl Origin {
             };
         }
     }
+
+    /// As the fields of [`Origin::Read`], if the rows are all of one file.
+    pub fn flattened(&self, rows: usize) -> Option<(Option<String>, Column)> {
+        let places = || (0..rows).map(|row| self.file_and_line(row));
+        let (file, first) = self.file_and_line(0);
+        let is_alike = places().all(|(other, line)| other == file && line.is_some() == first.is_some());
+        let lines = || Column::from_vec(DataType::UInt64, places().filter_map(|(_, line)| line).collect());
+        is_alike.then(|| (file.map(str::to_owned), lines()))
+    }
 }
 
 impl Chunk {
@@ -78,6 +87,35 @@ impl Chunk {
     pub fn concat(chunks: Vec<Self>) -> Self {
         let origin = Origin::Joined(chunks.iter().map(|chunk| (chunk.origin.clone(), chunk.rows())).collect()).into();
         Self { buffer: Buffer::concat(&chunks.into_iter().map(|chunk| chunk.buffer).collect::<Vec<_>>()), origin }
+    }
+}
+
+/// Joins and cuts chunks to a size.
+#[derive(Default)]
+pub(super) struct Filler {
+    held: Vec<Chunk>,
+    rows: usize,
+    bytes: usize,
+}
+
+impl Filler {
+    /// The parts of each chunk that is now full.
+    pub fn push(&mut self, chunk: &Chunk, max_rows: usize, max_bytes: usize) -> Vec<Vec<Chunk>> {
+        let (mut full, mut start) = (Vec::new(), 0);
+        while start < chunk.rows() {
+            let part = chunk.slice(start..chunk.rows().min(start + max_rows - self.rows));
+            (start, self.rows, self.bytes) =
+                (start + part.rows(), self.rows + part.rows(), self.bytes + part.buffer.size());
+            self.held.push(part);
+            if self.rows == max_rows || self.bytes >= max_bytes {
+                full.extend(self.rest());
+            }
+        }
+        full
+    }
+
+    pub fn rest(&mut self) -> Option<Vec<Chunk>> {
+        Some(std::mem::take(self).held).filter(|held| !held.is_empty())
     }
 }
 

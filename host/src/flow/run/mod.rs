@@ -1,107 +1,136 @@
 //! A planned flow's life cycle: start every node, move the rows, then commit or abort.
 
 mod announce;
+mod blocks;
 mod carry;
 mod chunk;
+mod commit;
+mod digest;
 mod inbox;
+mod ledger;
+mod meter;
+mod progress;
 mod reconcile;
 mod rejects;
 mod schedule;
+mod sorted;
 mod source;
 mod stage;
 mod workers;
 
-use penstock_contract::{Call, Instance};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use self::stage::Stage;
+use penstock_contract::{Call, Error, Instance};
+
+use self::meter::Meter;
+use self::progress::Progress;
+use self::stage::{Count, Stage};
+use super::commits::Commits;
 use super::graph::{Flow, Role};
 use crate::diagnostic::{Diagnostic, Problem};
-use crate::services::STOPPED;
-use crate::{PathReport, Status, TaskReport};
+use crate::execute::Owed;
+use crate::services::stopped;
+use crate::{PathReport, Status, TaskReport, View};
 
 struct Running<'a> {
     flow: &'a Flow,
     stages: Vec<Stage<'a>>,
+    progress: Option<Progress<'a>>,
+    /// For a flow that commits at rest: what pauses its source, and under a checkpoint that source's fingerprint.
+    meter: OnceLock<Meter>,
+    fingerprint: OnceLock<String>,
+    /// For one that commits on the way: the rows that its destination has taken.
+    taken_rows: Count,
+    committed_rows: AtomicU64,
 }
 
 /// How far the nodes have come, which says what a failure must undo.
 #[derive(Default)]
 struct Reached {
-    acquired: usize,
-    started: usize,
+    acquired: Vec<usize>,
+    started: Vec<usize>,
+    /// How many of those started are past their commit.
     committed: usize,
 }
 
-/// Runs the flow, and returns its errors and warnings beside its report.
-pub(crate) fn run(flow: &Flow, instances: Vec<Box<dyn Instance>>, threads: usize) -> (TaskReport, Vec<Problem>) {
-    let stages =
-        flow.nodes.iter().zip(instances).map(|(node, first)| Stage::new(node, first, &flow.world.stop)).collect();
-    let running = Running { flow, stages };
+#[allow(clippy::boxed_local, reason = "errors arrive boxed")]
+fn failed(error: Box<Error>) -> Problem {
+    Diagnostic::from_plugin(*error)
+}
+
+/// Runs the flow, or what is `owed` of it, and returns its errors and warnings beside its report.
+pub(crate) fn run(
+    flow: &Flow,
+    instances: Vec<Box<dyn Instance>>,
+    threads: usize,
+    owed: Option<Owed>,
+) -> (TaskReport, Vec<Problem>) {
+    let stages = flow.nodes.iter().zip(instances).map(|(node, first)| Stage::new(node, first, &flow.world)).collect();
+    let (meter, fingerprint, taken_rows, committed_rows) = Default::default();
+    let running =
+        Running { flow, stages, progress: Progress::of(flow), meter, fingerprint, taken_rows, committed_rows };
     let mut reached = Reached::default();
     announce::plan(flow);
     flow.world.start_running();
-    let result = running
-        .start(&mut reached)
-        .and_then(|()| workers::move_rows(&running, threads))
-        .and_then(|()| running.commit(&mut reached));
+    let result = match &owed {
+        Some(owed) => running.settle(owed, &mut reached),
+        None => running.live(&mut reached, threads),
+    };
     let succeeded = result.is_ok();
     let mut problems: Vec<Problem> = result.err().into_iter().collect();
     if !succeeded {
-        problems.extend(running.abort(&reached));
+        problems.extend(running.abort(&reached, owed.is_some()));
     }
-    let unreleased = running.stages[..reached.acquired].iter().filter_map(|stage| stage.release().err());
+    let unreleased = reached.acquired.iter().filter_map(|node| running.stages[*node].release().err());
     problems.extend(unreleased.filter(|_| succeeded).map(Diagnostic::warning));
+    flow.world.databases.roll_back();
     let report = running.report(if succeeded { Status::Success } else { Status::Failure });
     announce::times(flow, &report);
     (report, problems)
 }
 
 impl Running<'_> {
-    fn start(&self, reached: &mut Reached) -> Result<(), Problem> {
-        for stage in &self.stages {
-            reached.acquired += 1;
-            stage.tell(Call::AcquireConnections)?;
+    fn live(&self, reached: &mut Reached, threads: usize) -> Result<(), Problem> {
+        if self.flow.nodes.iter().any(|node| !node.plan.writes.is_empty()) {
+            self.flow.world.await_turn().map_err(failed)?;
         }
-        for stage in &self.stages {
-            stage.tell(stage.pre_execute(true))?;
-            reached.started += 1;
+        let position = self.progress.as_ref().map(|progress| progress.position(self.flow)).transpose()?.flatten();
+        let passed = position.as_ref().map(|position| position.passed).unwrap_or_default();
+        self.committed_rows.store(passed.rows, Relaxed);
+        self.start(reached, |_| true)?;
+        if let Commits::AtRest { rows, source, .. } = self.flow.commits {
+            if let Some(progress) = &self.progress {
+                let fingerprint = self.fingerprint(source)?;
+                position.iter().try_for_each(|position| self.resume(progress, position, source, &fingerprint))?;
+                self.fingerprint.get_or_init(|| fingerprint);
+            }
+            self.meter.get_or_init(|| Meter::new(source, rows, self.progress.as_ref().map(|_| passed)));
+        }
+        let mut outputs = self.flow.nodes.iter().flat_map(|node| &node.outputs);
+        workers::move_rows(self, if outputs.any(|output| output.view == Some(View::InOrder)) { 1 } else { threads })?;
+        if matches!(self.flow.commits, Commits::Never) { Err(failed(stopped())) } else { self.commit(reached) }
+    }
+
+    fn start(&self, reached: &mut Reached, is_needed: impl Fn(&Stage<'_>) -> bool) -> Result<(), Problem> {
+        let mut nodes: Vec<usize> = (0..self.stages.len()).filter(|node| is_needed(&self.stages[*node])).collect();
+        for node in &nodes {
+            reached.acquired.push(*node);
+            self.stages[*node].tell(Call::AcquireConnections)?;
+        }
+        // A query must see a table as it is before a destination empties it.
+        let role = |node: &usize| self.flow.nodes[*node].role;
+        nodes.sort_by_key(|node| (role(node) == Role::Destination, role(node) != Role::Source));
+        for node in nodes {
+            self.stages[node].tell(self.stages[node].pre_execute(true))?;
+            reached.started.push(node);
         }
         Ok(())
     }
 
-    fn commit(&self, reached: &mut Reached) -> Result<(), Problem> {
-        if let Some(problem) = self.stages.iter().find_map(|stage| rejects::over_ceiling(stage, true)) {
-            return Err(problem);
-        }
-        for stage in &self.stages {
-            if stage.node.role == Role::Synchronous && stage.node.plan.abilities.mergeable {
-                stage.merge()?;
-            }
-            stage.tell(Call::PostExecute)?;
-        }
-        self.destinations(0..self.stages.len()).try_for_each(|(_, stage)| stage.tell(Call::Prepare))?;
-        self.flow.world.prepare_outputs()?;
-        if self.flow.world.stop.is_cancelled() {
-            return Err(Diagnostic::from_plugin(*crate::services::stopped()));
-        }
-        for (index, stage) in self.destinations(0..self.stages.len()) {
-            stage.tell(Call::Commit)?;
-            reached.committed = index + 1;
-        }
-        self.flow.world.publish_outputs()
-    }
-
-    /// Undoes what has not been committed. What goes wrong on the way comes back as warnings.
-    fn abort(&self, reached: &Reached) -> Vec<Problem> {
-        let aborted = self.destinations(reached.committed..reached.started).map(|(_, stage)| stage.tell(Call::Abort));
-        let mut problems: Vec<Problem> = aborted.filter_map(Result::err).collect();
-        problems.extend(self.flow.world.abandon_outputs());
-        let is_news = |problem: &Problem| problem.code != STOPPED && !problem.code.starts_with("plugin.");
-        problems.into_iter().filter(is_news).map(Diagnostic::warning).collect()
-    }
-
-    fn destinations(&self, nodes: std::ops::Range<usize>) -> impl Iterator<Item = (usize, &Stage<'_>)> {
-        nodes.map(|node| (node, &self.stages[node])).filter(|(_, stage)| stage.node.role == Role::Destination)
+    fn noted(&self, node: usize, call: Call) -> Result<Call, Problem> {
+        self.progress.iter().try_for_each(|progress| progress.note(&self.stages[node], &call))?;
+        Ok(call)
     }
 
     fn report(&self, status: Status) -> TaskReport {
@@ -117,6 +146,7 @@ impl Running<'_> {
                 }));
             }
         }
-        TaskReport { nodes: self.stages.iter().map(Stage::report).collect(), paths, ..TaskReport::new(status) }
+        let nodes = self.stages.iter().map(|stage| stage.report(&self.flow.world.frame.package.shared.secrets));
+        TaskReport { nodes: nodes.collect(), paths, ..TaskReport::new(status) }
     }
 }

@@ -5,6 +5,7 @@ use penstock_contract::RowError;
 
 use super::chunk::{Chunk, Origin, kept};
 use super::stage::Stage;
+use crate::RejectReport;
 use crate::diagnostic::{Problem, problem};
 use crate::flow::graph::Role;
 use crate::package::{Disposition, MaxRejects};
@@ -47,11 +48,24 @@ pub(super) fn settle(
         }
     }
     stage.counts.ignored.add(verdicts.ignored.len());
-    if let Some(first) = verdicts.redirected.first() {
+    if !verdicts.redirected.is_empty() {
+        note_reasons(stage, chunk, &verdicts.redirected);
         stage.counts.rejected.add(verdicts.redirected.len());
-        stage.sample_reject.get_or_init(|| row_problem(stage, chunk, first));
     }
     Ok(verdicts)
+}
+
+fn note_reasons(stage: &Stage<'_>, chunk: &Chunk, errors: &[RowError]) {
+    let mut reasons = stage.rejects.lock();
+    for own in errors {
+        match reasons.iter().position(|known| known.is_of(&own.error.code, own.error.column.as_deref())) {
+            Some(position) => reasons[position].rows += 1,
+            None if reasons.len() < RejectReport::MOST => {
+                reasons.push(RejectReport { rows: 1, example: *row_problem(stage, chunk, own) });
+            }
+            None => {}
+        }
+    }
 }
 
 fn way_out(error: &RowError) -> &'static str {
@@ -83,10 +97,10 @@ pub(super) fn over_ceiling(stage: &Stage<'_>, at_end: bool) -> Option<Problem> {
         }
         _ => return None,
     };
-    let sample = stage.sample_reject.get()?;
+    let sample = stage.rejects.lock().first()?.example.clone();
     let mut failure = problem("flow.max_rejects", format!("{message}; in one of them, {}", sample.message));
-    (failure.file, failure.line) = (sample.file.clone(), sample.line);
-    (failure.column, failure.value) = (sample.column.clone(), sample.value.clone());
+    (failure.file, failure.line) = (sample.file, sample.line);
+    (failure.column, failure.value) = (sample.column, sample.value);
     Some(
         failure
             .at(spec.usage.place_of("max_rejects"))

@@ -3,6 +3,7 @@
 use penstock_contract::Next;
 
 use super::inbox::{Inbox, Item};
+use super::meter::Meter;
 use crate::diagnostic::{Problem, problem};
 use crate::flow::graph::{Flow, Port, Role};
 
@@ -24,6 +25,8 @@ pub(super) struct Turn {
     pub action: Action,
     /// For [`Action::Take`].
     pub item: Option<Item>,
+    /// The inboxes of its tree that have no room in memory.
+    pub overflowing: Vec<Port>,
 }
 
 struct Actor {
@@ -43,6 +46,7 @@ struct Actor {
 
 pub(super) struct Schedule<'a> {
     flow: &'a Flow,
+    meter: Option<&'a Meter>,
     actors: Vec<Actor>,
     /// The nodes that have turns left to take, in the order they are offered one.
     active: Vec<usize>,
@@ -52,12 +56,12 @@ pub(super) struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    pub fn new(flow: &'a Flow, threads: usize) -> Self {
+    pub fn new(flow: &'a Flow, meter: Option<&'a Meter>, threads: usize) -> Self {
         // Room for each worker's buffer and one more behind it, so that none waits for a quick reader.
         let limit = 2 * (threads + 1) * flow.sizes.max_bytes;
         let actor = |(index, node): (usize, &crate::flow::graph::Node)| {
             let fused = flow.layout.fused[index];
-            let prepared = node.side_inputs().next().is_none() && !(fused && node.role == Role::Asynchronous);
+            let prepared = !(node.seals() || (fused && node.role == Role::Asynchronous));
             Actor {
                 busy: false,
                 turns: 0,
@@ -74,7 +78,7 @@ impl<'a> Schedule<'a> {
         let (sources, others): (Vec<usize>, Vec<usize>) =
             (0..actors.len()).partition(|node| flow.nodes[*node].role == Role::Source);
         let active = others.into_iter().rev().chain(sources).filter(|node| actors[*node].next != Next::Done).collect();
-        Self { flow, actors, active, under_way: 0, failure: None }
+        Self { flow, meter, actors, active, under_way: 0, failure: None }
     }
 
     pub fn has_work(&self) -> bool {
@@ -83,6 +87,16 @@ impl<'a> Schedule<'a> {
 
     pub fn is_idle(&self) -> bool {
         self.under_way == 0
+    }
+
+    fn is_paused(&self) -> bool {
+        self.meter.is_some_and(Meter::is_paused)
+    }
+
+    /// Once it is idle and has no work: whether that is because the source is paused, with no row on its way.
+    pub fn is_at_rest(&self) -> bool {
+        let is_drained = || self.actors.iter().flat_map(|actor| &actor.inboxes).all(|inbox| !inbox.has_ready());
+        self.is_paused() && self.failure.is_none() && !self.flow.world.stop.is_asked() && is_drained()
     }
 
     fn find(&self) -> Option<(usize, Action)> {
@@ -102,7 +116,10 @@ impl<'a> Schedule<'a> {
         (actor.busy, actor.turns) = (true, actor.turns + 1);
         self.under_way += 1;
         let item = if let Action::Take(input) = action { actor.inboxes[input].take() } else { None };
-        Some(Turn { node, number: actor.turns - 1, action, item })
+        let number = actor.turns - 1;
+        let overflows = |leaf: &Port| self.actors[leaf.node].inboxes[leaf.index].overflows();
+        let overflowing = self.flow.layout.leaves[node].iter().copied().filter(overflows).collect();
+        Some(Turn { node, number, action, item, overflowing })
     }
 
     /// The node is free for its next turn, while this one's buffers are still being carried.
@@ -190,6 +207,7 @@ impl<'a> Schedule<'a> {
             false => self.has_ended(node, input).then_some(at_end),
         };
         let action = match (planned.role, actor.prepared) {
+            (Role::Source, _) if self.meter.is_some_and(|meter| meter.source == node && meter.is_paused()) => None,
             (Role::Source, _) => Some(Action::Prime),
             (Role::Asynchronous, false) => {
                 (0..planned.inputs.len()).all(|input| self.has_ended(node, input)).then_some(Action::Merge)
@@ -259,9 +277,10 @@ impl<'a> Schedule<'a> {
         if !self.is_idle() || self.failure.is_some() || self.flow.world.stop.is_asked() {
             return None;
         }
+        let is_paused = self.is_paused();
         for node in &self.active {
             let actor = &mut self.actors[*node];
-            actor.takes_any |= actor.inboxes.iter().any(Inbox::is_full);
+            actor.takes_any |= is_paused || actor.inboxes.iter().any(Inbox::is_full);
         }
         self.find().or_else(|| {
             let held = self.active.iter().copied().filter(|node| self.wish(*node).is_some() && self.is_open(*node));

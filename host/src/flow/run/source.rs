@@ -1,16 +1,19 @@
-//! Putting a source's turns back in order: confirming where ranges start, counting lines, filling buffers.
+//! Putting the turns of a source or an asynchronous transform back in order: confirming where ranges start, counting
+//! lines, checking claims of order, filling buffers.
 
 use parking_lot::{Condvar, Mutex};
 use penstock_contract::{Batch, Call, Error, Extent, Next, Produced, Range, Reply, expect_reply};
 
 use super::carry::Carrier;
-use super::chunk::Chunk;
+use super::chunk::{Chunk, Filler};
+use super::meter::Meter;
+use super::sorted::OrderCheck;
 use super::stage::Stage;
 use crate::diagnostic::Problem;
-use crate::flow::graph::{Port, Sizes};
+use crate::flow::graph::{Port, Role, Sizes};
 use crate::services::stopped;
 
-/// Lets one source's turns, read in parallel, pass one by one.
+/// Lets one node's turns, read in parallel, pass one by one.
 #[derive(Default)]
 pub(super) struct Turnstile {
     place: Mutex<Place>,
@@ -28,7 +31,8 @@ struct Place {
     /// The file being read, and how many came before it.
     file: Option<(String, u64)>,
     /// Rows that do not yet fill a buffer, for each output.
-    unfilled: Vec<Vec<Chunk>>,
+    unfilled: Vec<Filler>,
+    orders: Vec<OrderCheck>,
 }
 
 type Read = Result<(Vec<Batch>, Extent), Box<Error>>;
@@ -40,17 +44,19 @@ impl Turnstile {
         self.moved.notify_all();
     }
 
-    /// Reads the turn's range, if it has one, and carries its rows.
+    /// Reads the turn's range, if it has one, and carries its rows. Says whether they are the source's last.
     pub fn pass(
         &self,
         stage: &Stage<'_>,
         node: usize,
         turn: u64,
-        produced: Produced,
-        sizes: Sizes,
+        produced: Option<Produced>,
+        meter: Option<&Meter>,
         carrier: &mut Carrier<'_>,
-    ) -> Result<(), Problem> {
-        let read = |range: &Range| expect_reply!(stage.call_any(Call::ReadRange(range.clone())), Reply::Read(batches, extent) => (batches, extent));
+    ) -> Result<bool, Problem> {
+        let (sizes, was_asked) = (carrier.flow().sizes, produced.is_some());
+        let produced = produced.unwrap_or(Produced { batches: Vec::new(), range: None, next: Next::More });
+        let read = |range: &Range| expect_reply!(stage.call_copy(Call::ReadRange(range.clone())), Reply::Read(batches, extent) => (batches, extent));
         let guessed: Option<(Read, Range)> = produced.range.map(|range| (read(&range), range));
 
         let mut place = self.place.lock();
@@ -68,6 +74,10 @@ impl Turnstile {
             (place.end, place.line) = (extent.end, Some(base.saturating_add(extent.lines)));
             batches.extend(read.into_iter().map(|batch| (batch, base)));
         }
+        let mut is_last = produced.next == Next::Done;
+        if let Some(meter) = meter {
+            (batches, is_last) = meter.pass(batches, was_asked).map_err(|error| stage.problem(error))?;
+        }
         for name in batches.iter().filter_map(|(batch, _)| batch.file.as_ref()) {
             if place.file.as_ref().is_none_or(|(current, _)| current != name) {
                 let before = place.file.as_ref().map_or(0, |(_, before)| before + 1);
@@ -76,16 +86,20 @@ impl Turnstile {
             }
         }
         let mut admit = |(batch, base)| carrier.admit(node, batch, base);
-        let chunks: Vec<(Port, Chunk)>;
-        if sizes.fill {
-            let admitted = batches.into_iter().map(admit).collect::<Result<Vec<_>, _>>()?;
-            chunks = place.fill(node, admitted, sizes, produced.next == Next::Done);
+        let mut chunks: Vec<(Port, Chunk)>;
+        let fills = sizes.fill && stage.node.role == Role::Source;
+        if fills || stage.node.outputs.iter().any(|output| output.order.is_checked) {
+            chunks = batches.into_iter().map(admit).collect::<Result<_, _>>()?;
+            place.check_order(stage, &chunks)?;
+            if fills {
+                chunks = place.fill(node, chunks, sizes, is_last || meter.is_some_and(Meter::is_paused));
+            }
             self.leave(place);
         } else {
             self.leave(place);
             chunks = batches.into_iter().map(&mut admit).collect::<Result<_, _>>()?;
         }
-        chunks.iter().try_for_each(|(output, chunk)| carrier.carry(*output, chunk))
+        chunks.iter().try_for_each(|(output, chunk)| carrier.carry(*output, chunk)).map(|()| is_last)
     }
 
     fn leave(&self, mut place: parking_lot::MutexGuard<'_, Place>) {
@@ -105,27 +119,26 @@ fn confirm(guess: Read, range: Range, start: u64, read: impl Fn(&Range) -> Read)
 }
 
 impl Place {
+    fn check_order(&mut self, stage: &Stage<'_>, chunks: &[(Port, Chunk)]) -> Result<(), Problem> {
+        self.orders.resize_with(stage.node.outputs.len(), OrderCheck::default);
+        let chunks = chunks.iter().map(|(port, chunk)| (port.index, &stage.node.outputs[port.index], chunk));
+        chunks
+            .filter(|(_, output, _)| output.order.is_checked)
+            .try_for_each(|(index, output, chunk)| self.orders[index].pass(output, chunk))
+            .map_err(|error| stage.problem(error))
+    }
+
     /// Joins and cuts buffers to exactly `max_rows`, holding back the remainder until the `last` turn.
     fn fill(&mut self, node: usize, chunks: Vec<(Port, Chunk)>, sizes: Sizes, last: bool) -> Vec<(Port, Chunk)> {
         let mut filled = Vec::new();
         for (output, chunk) in chunks {
-            self.unfilled.resize_with(self.unfilled.len().max(output.index + 1), Vec::new);
-            let unfilled = &mut self.unfilled[output.index];
-            let mut start = 0;
-            while start < chunk.rows() {
-                let room = sizes.max_rows - unfilled.iter().map(Chunk::rows).sum::<usize>();
-                let end = chunk.rows().min(start + room);
-                unfilled.push(chunk.slice(start..end));
-                if end - start == room
-                    || unfilled.iter().map(|chunk| chunk.buffer.size()).sum::<usize>() >= sizes.max_bytes
-                {
-                    filled.push((output, Chunk::concat(std::mem::take(unfilled))));
-                }
-                start = end;
-            }
+            self.unfilled.resize_with(self.unfilled.len().max(output.index + 1), Filler::default);
+            let full = self.unfilled[output.index].push(&chunk, sizes.max_rows, sizes.max_bytes);
+            filled.extend(full.into_iter().map(|parts| (output, Chunk::concat(parts))));
         }
-        let rest = self.unfilled.iter_mut().enumerate().filter(|(_, unfilled)| last && !unfilled.is_empty());
-        filled.extend(rest.map(|(index, unfilled)| (Port { node, index }, Chunk::concat(std::mem::take(unfilled)))));
+        for (index, unfilled) in self.unfilled.iter_mut().enumerate().filter(|_| last) {
+            filled.extend(unfilled.rest().map(|parts| (Port { node, index }, Chunk::concat(parts))));
+        }
         filled
     }
 }

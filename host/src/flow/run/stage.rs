@@ -8,11 +8,13 @@ use parking_lot::Mutex;
 use penstock_columns::Column;
 use penstock_contract::{Call, Error, Instance, Reply, Start, expect_reply};
 
-use crate::NodeReport;
-use crate::control::{Activity, Stop};
+use crate::control::Activity;
 use crate::diagnostic::Problem;
 use crate::flow::graph::{Node, Role};
 use crate::report::milliseconds;
+use crate::secrets::Secrets;
+use crate::services::{Stash, World, replanning};
+use crate::{NodeReport, RejectReport};
 
 type Checked<T> = Result<T, Box<Error>>;
 
@@ -45,8 +47,9 @@ pub(super) struct Stage<'a> {
     pub counts: Counts,
     /// Rows out of each output.
     pub sent: Vec<Count>,
-    /// A rejected row, to show if there come to be too many.
-    pub sample_reject: OnceLock<Problem>,
+    pub rejects: Mutex<Vec<RejectReport>>,
+    /// The rows that must wait long for it.
+    pub waiting: Stash,
     first: Mutex<Box<dyn Instance>>,
     /// Workers' copies that are not in use.
     copies: Mutex<Vec<Box<dyn Instance>>>,
@@ -55,18 +58,19 @@ pub(super) struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(node: &'a Node, first: Box<dyn Instance>, stop: &Arc<Stop>) -> Self {
-        let (counts, sample_reject, copies, sealed) = Default::default();
+    pub fn new(node: &'a Node, first: Box<dyn Instance>, world: &World) -> Self {
+        let (counts, rejects, copies, sealed) = Default::default();
         let sent = node.outputs.iter().map(|_| Count::default()).collect();
         Self {
             node,
             counts,
             sent,
-            sample_reject,
+            rejects,
+            waiting: Stash::new(&world.frame.package.shared.memory),
             first: first.into(),
             copies,
             sealed,
-            activity: stop.watch(&node.code.label),
+            activity: world.stop.watch(&node.code.label),
         }
     }
 
@@ -94,6 +98,11 @@ impl<'a> Stage<'a> {
         {
             return self.call(first.as_mut(), call);
         }
+        self.call_copy(call)
+    }
+
+    /// Leaves the first instance free.
+    pub fn call_copy(&self, call: Call) -> Checked<Reply> {
         let idle = self.copies.lock().pop();
         let mut copy = idle.map_or_else(|| self.new_copy(), Ok)?;
         let reply = self.call(copy.as_mut(), call);
@@ -102,7 +111,7 @@ impl<'a> Stage<'a> {
     }
 
     fn new_copy(&self) -> Checked<Box<dyn Instance>> {
-        let planned = self.activity.during(|| self.node.code.validate(&self.node.request));
+        let planned = self.activity.during(|| replanning(|| self.node.code.validate(&self.node.request)));
         let (mut copy, plan) = planned.map_err(|mut errors| errors.swap_remove(0))?;
         if plan != self.node.plan {
             return Err(Error::new("flow.changed", "the component's columns changed while the flow ran")
@@ -137,6 +146,19 @@ impl<'a> Stage<'a> {
         })
     }
 
+    /// What each instance has gathered so far.
+    pub fn partials(&self) -> Result<Vec<Vec<Column>>, Problem> {
+        let (mut first, mut copies) = (self.first.lock(), self.copies.lock());
+        let partial = |instance: &mut Box<dyn Instance>| expect_reply!(self.call(instance.as_mut(), Call::Partial), Reply::State(state) => state);
+        copies.iter_mut().chain([&mut *first]).map(partial).collect::<Checked<_>>().map_err(|error| self.problem(error))
+    }
+
+    /// Its counts of rows, in the order that a stored position has them.
+    pub fn tallies(&self) -> impl Iterator<Item = &Count> {
+        let Counts { rows, rejected, ignored, dropped, skipped, .. } = &self.counts;
+        [rows, rejected, ignored, dropped, skipped].into_iter().chain(&self.sent)
+    }
+
     /// Releases every instance, and returns the first failure.
     pub fn release(&self) -> Result<(), Problem> {
         let copies: Vec<_> =
@@ -153,8 +175,13 @@ impl<'a> Stage<'a> {
         self.node.code.problem(*error)
     }
 
-    pub fn report(&self) -> NodeReport {
+    pub fn report(&self, secrets: &Secrets) -> NodeReport {
+        let masked = |own: &RejectReport| RejectReport {
+            rows: own.rows,
+            example: *secrets.mask_problem(own.example.clone().into()),
+        };
         let counts = &self.counts;
+        let stashes = self.node.code.plugin.iter().map(|plugged| &plugged.services.stash).chain([&self.waiting]);
         NodeReport {
             name: self.node.name.clone(),
             rows: counts.rows.get(),
@@ -162,7 +189,9 @@ impl<'a> Stage<'a> {
             ignored: counts.ignored.get(),
             dropped: counts.dropped.get(),
             skipped: counts.skipped.get(),
+            spilled_bytes: stashes.map(Stash::spilled_bytes).sum(),
             busy_ms: milliseconds(Duration::from_nanos(counts.busy_nanos.get())),
+            rejects: self.rejects.lock().iter().map(masked).collect(),
         }
     }
 }

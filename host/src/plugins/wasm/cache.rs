@@ -1,7 +1,8 @@
 //! Compiling a guest once, and keeping the machine code in the user's cache folder.
 
+use std::cmp::Reverse;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,10 @@ use wasmtime::{Engine, Module};
 use super::explain;
 
 const MODULE_HEADER: &[u8] = b"\0asm\x01\0\0\0";
+/// A guest of this size takes some seconds to compile.
+const SLOW_BYTES: usize = 4 << 20;
+/// Each build of a Python guest adds tens of megabytes.
+const MAX_CACHE_BYTES: u64 = 2 << 30;
 
 /// A cache that cannot be read or written only costs time.
 pub(super) fn compile(engine: &Engine, wasm: &[u8]) -> Result<Component, String> {
@@ -21,6 +26,11 @@ pub(super) fn compile(engine: &Engine, wasm: &[u8]) -> Result<Component, String>
     let entry = entry_path(engine, wasm);
     if let Some(component) = entry.as_deref().and_then(|entry| read(engine, entry)) {
         return Ok(component);
+    }
+    if wasm.len() > SLOW_BYTES && std::io::stderr().is_terminal() {
+        let size = bytesize::ByteSize(wasm.len() as u64);
+        writeln!(std::io::stderr(), "Compiling a plugin of {size} for this machine. Later runs will start at once.")
+            .ok();
     }
     let component = match wasm.starts_with(MODULE_HEADER) {
         // The encoder panics on a module that is cut short.
@@ -65,5 +75,43 @@ fn write(entry: &Path, component: &Component) -> Option<()> {
     std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).ok()?;
     let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
     file.write_all(&Sha256::digest(&code)).and_then(|()| file.write_all(&code)).ok()?;
-    file.persist(entry).ok().map(drop)
+    file.persist(entry).ok()?;
+    trim(folder, MAX_CACHE_BYTES)
+}
+
+/// Removes the entries that were read longest ago, as far as the file system knows, to leave at most `bytes`.
+fn trim(folder: &Path, bytes: u64) -> Option<()> {
+    let inspect = |entry: std::fs::DirEntry| {
+        let file = entry.metadata().ok()?;
+        Some((Reverse(file.accessed().ok()?.max(file.modified().ok()?)), file.len(), entry.path()))
+    };
+    let mut entries: Vec<_> = folder.read_dir().ok()?.flatten().filter_map(inspect).collect();
+    entries.sort();
+    let mut total = 0;
+    for (_, size, path) in entries {
+        total += size;
+        if total > bytes {
+            std::fs::remove_file(path).ok();
+        }
+    }
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::{File, FileTimes};
+    use std::time::{Duration, UNIX_EPOCH};
+
+    #[test]
+    fn trimming_keeps_what_was_used_last() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |seconds| UNIX_EPOCH + Duration::from_secs(seconds);
+        for (name, written, read) in [("read", 1, 9), ("stale", 2, 3), ("new", 8, 1)] {
+            let file = File::create(folder.path().join(name)).unwrap();
+            file.set_len(10).unwrap();
+            file.set_times(FileTimes::new().set_modified(at(written)).set_accessed(at(read))).unwrap();
+        }
+        super::trim(folder.path(), 25);
+        assert_eq!(["read", "stale", "new"].map(|name| folder.path().join(name).exists()), [true, false, true]);
+    }
 }

@@ -35,13 +35,13 @@ pub(super) fn buffer_out(buffer: &Buffer) -> wire::Buffer {
 }
 
 pub(super) fn range_out(range: Range) -> wire::Range {
-    let Range { start, end, exact, first_line, context } = range;
-    wire::Range { start, end, exact, first_line, context: context.into() }
+    let Range { start, end, exact, first_line, context, columns } = range;
+    wire::Range { start, end, exact, first_line, context: context.into(), columns: columns_out(&columns) }
 }
 
-pub(super) fn range_in(range: wire::Range) -> Range {
-    let wire::Range { start, end, exact, first_line, context } = range;
-    Range { start, end, exact, first_line, context: context.into() }
+pub(super) fn range_in(range: wire::Range) -> Checked<Range> {
+    let wire::Range { start, end, exact, first_line, context, columns } = range;
+    Ok(Range { start, end, exact, first_line, context: context.into(), columns: columns_in(columns)? })
 }
 
 fn malformed(reason: String) -> Box<Error> {
@@ -62,7 +62,7 @@ pub(super) fn columns_in(columns: Vec<wire::Column>) -> Checked<Vec<Column>> {
     columns.into_iter().map(column_in).collect()
 }
 
-fn buffer_in(buffer: wire::Buffer) -> Checked<Buffer> {
+pub(super) fn buffer_in(buffer: wire::Buffer) -> Checked<Buffer> {
     match buffer.columns.iter().find(|column| column.rows != buffer.rows) {
         Some(column) => Err(malformed(format!("it has {} rows, and a column of {}", buffer.rows, column.rows))),
         None => Ok(Buffer::new(buffer.rows as usize, columns_in(buffer.columns)?)),
@@ -91,9 +91,9 @@ pub(super) fn outcome_in(outcome: wire::Outcome) -> Checked<Outcome> {
 }
 
 pub(super) fn batches_in(batches: Vec<wire::Batch>) -> Checked<Vec<Batch>> {
-    let batch = |wire::Batch { output, buffer, errors, file, lines, skipped, position }| {
+    let batch = |wire::Batch { output, buffer, errors, file, lines, skipped }| {
         let (errors, lines) = (errors.into_iter().map(recast).collect(), Column::from_vec(DataType::UInt64, lines));
-        Ok(Batch { output, buffer: buffer_in(buffer)?, errors, file, lines, skipped, position: position.into() })
+        Ok(Batch { output, buffer: buffer_in(buffer)?, errors, file, lines, skipped })
     };
     batches.into_iter().map(batch).collect()
 }

@@ -1,13 +1,18 @@
 //! What a guest can reach: the host's services, and memory up to its limit.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use penstock_contract::{HostCall, HostReply, Services, expect_reply};
 use wasmtime::{ResourceLimiter, UpdateDeadline, format_err};
 
-use super::bindings::penstock::plugin::{host, types as wire};
-use super::convert::{column_in, column_out, recast, rowset_in, rowset_out};
-use super::{Limits, TICK};
+use super::TICK;
+use super::bindings::penstock::plugin::{host, sql_types, types as wire};
+use super::convert::{
+    buffer_in, buffer_out, column_in, column_out, columns_in, columns_out, recast, rowset_in, rowset_out,
+};
+use super::wasi::{Printed, Wasi};
+use crate::plugins::Limits;
 
 /// How long a guest may go on once its flow is stopping: enough to abort and release.
 const TICKS_TO_STOP: u32 = 30;
@@ -18,21 +23,24 @@ pub(super) enum Fault {
     Panic(String),
     Memory,
     Time,
+    Sleep,
     Stopped,
 }
 
 pub(super) struct State {
-    services: Arc<dyn Services>,
+    pub services: Arc<dyn Services>,
     pub limits: Limits,
     memory_bytes: u64,
-    /// Ticks at which the guest's own code was running in this call. Waiting for the host is free.
+    /// Ticks at which the guest's own code was running or asleep in this call. Waiting for the host is free.
     pub ticks: u32,
     pub fault: Option<Fault>,
+    pub wasi: Option<Box<Wasi>>,
+    pub printed: Printed,
 }
 
 impl State {
     pub fn new(services: Arc<dyn Services>, limits: Limits) -> Self {
-        Self { services, limits, memory_bytes: 0, ticks: 0, fault: None }
+        Self { services, limits, memory_bytes: 0, ticks: 0, fault: None, wasi: None, printed: Printed::default() }
     }
 
     pub fn on_tick(&mut self) -> wasmtime::Result<UpdateDeadline> {
@@ -44,6 +52,17 @@ impl State {
             return Err(self.stop(Fault::Stopped));
         }
         Ok(UpdateDeadline::Continue(1))
+    }
+
+    /// A sleep through WASI. A runtime may do that by mistake and for ever, so unlike the host's `sleep` it is limited.
+    pub fn wait(&mut self, time: Duration) -> wasmtime::Result<()> {
+        if TICK * self.ticks + time > self.limits.time_per_call {
+            return Err(self.stop(Fault::Sleep));
+        }
+        // The guest's next look at the clock counts one more.
+        let ticks = u32::try_from(time.as_nanos() / TICK.as_nanos()).unwrap_or(u32::MAX).saturating_sub(1);
+        self.ticks = self.ticks.saturating_add(ticks);
+        host::Host::sleep(self, time.as_nanos().div_ceil(1_000_000) as u64).map_err(|_| self.stop(Fault::Stopped))
     }
 
     fn stop(&mut self, fault: Fault) -> wasmtime::Error {
@@ -81,6 +100,8 @@ type Answered<T> = Result<T, wire::Error>;
 
 impl wire::Host for State {}
 
+impl sql_types::Host for State {}
+
 impl host::Host for State {
     fn variable(&mut self, name: String) -> Answered<wire::Column> {
         ask!(self, HostCall::Variable(name), HostReply::Value(value) => column_out(&value))
@@ -109,6 +130,30 @@ impl host::Host for State {
 
     fn raise(&mut self, event: String, message: String, data: Vec<(String, String)>) -> Answered<()> {
         ask!(self, HostCall::Raise { event, message, data })
+    }
+
+    fn limits(&mut self) -> (u64, u64) {
+        (self.limits.memory_bytes, self.limits.milliseconds())
+    }
+
+    fn reserve_memory(&mut self, held: u64, wanted: u64, needed: bool) -> bool {
+        // A guest's memory never shrinks, and what it sends and gets is copied within it.
+        (needed || wanted <= held.max(self.limits.memory_bytes / 4))
+            && ask!(self, HostCall::ReserveMemory { held, wanted, needed }, HostReply::Granted(granted) => granted)
+                .unwrap_or(false)
+    }
+
+    fn stash(&mut self, columns: Vec<wire::Column>) -> Answered<u64> {
+        let columns = columns_in(columns).map_err(recast::<wire::Error>)?;
+        ask!(self, HostCall::Stash(columns), HostReply::Stashed(handle) => handle)
+    }
+
+    fn fetch(&mut self, handle: u64, last: bool) -> Answered<Vec<wire::Column>> {
+        ask!(self, HostCall::Fetch { handle, last }, HostReply::Fetched(columns) => columns_out(&columns))
+    }
+
+    fn unstash(&mut self, handle: u64) {
+        ask!(self, HostCall::Unstash(handle)).ok();
     }
 
     fn now(&mut self) -> i64 {
@@ -190,6 +235,21 @@ impl host::Host for State {
 
     fn exchange(&mut self, name: String, envelope: wire::Envelope, body: Vec<u8>) -> Answered<(wire::Answer, Vec<u8>)> {
         let call = HostCall::Exchange(name, recast(envelope), body.into());
+        ask!(self, call, HostReply::Answered(answer, body) => (recast(answer), body.into()))
+    }
+
+    fn sql(
+        &mut self,
+        name: String,
+        request: sql_types::SqlRequest,
+        rows: wire::Buffer,
+    ) -> Answered<(sql_types::SqlReply, wire::Buffer)> {
+        let call = HostCall::Sql(name, recast(request), buffer_in(rows).map_err(recast::<wire::Error>)?);
+        ask!(self, call, HostReply::Sql(reply, rows) => (recast(reply), buffer_out(&rows)))
+    }
+
+    fn http(&mut self, request: wire::Envelope, body: Vec<u8>) -> Answered<(wire::Answer, Vec<u8>)> {
+        let call = HostCall::Http(recast(request), body.into());
         ask!(self, call, HostReply::Answered(answer, body) => (recast(answer), body.into()))
     }
 

@@ -6,10 +6,13 @@ use penstock_contract::{Call, ComponentInfo, Error, Instance, Produced, Reply, S
 use wasmtime::component::{self, ComponentNamedList, Lift, Lower};
 use wasmtime::{Store, Trap};
 
-use super::bindings::penstock::plugin::types as wire;
-use super::convert::{batches_in, buffer_out, columns_in, columns_out, outcome_in, range_in, range_out, recast};
+use super::bindings::penstock::plugin::{sql_types, types as wire};
+use super::convert::{
+    batches_in, buffer_in, buffer_out, columns_in, columns_out, outcome_in, range_in, range_out, recast,
+};
 use super::imports::{Fault, State};
 use super::{Guest, explain};
+use crate::plugins::Limits;
 
 type Checked<T> = Result<T, Box<Error>>;
 
@@ -20,10 +23,10 @@ pub(super) struct GuestInstance {
 }
 
 impl GuestInstance {
-    pub fn new(guest: &Guest, services: Arc<dyn Services>) -> Checked<Self> {
-        let mut store = Store::new(guest.linked.engine(), State::new(services, guest.limits));
+    pub fn new(guest: &Guest, services: Arc<dyn Services>, limits: Limits) -> Checked<Self> {
+        let mut store = Store::new(guest.linked.engine(), State::new(services, limits));
         store.limiter(|state| state);
-        store.set_hostcall_fuel(usize::try_from(guest.limits.memory_bytes).unwrap_or(usize::MAX));
+        store.set_hostcall_fuel(usize::try_from(limits.memory_bytes).unwrap_or(usize::MAX));
         store.epoch_deadline_callback(|mut store| store.data_mut().on_tick());
         store.set_epoch_deadline(1);
         let instance = guest.linked.instantiate(&mut store).map_err(|trap| stopped(store.data_mut(), &trap))?;
@@ -56,11 +59,14 @@ impl GuestInstance {
         })?;
         store.data_mut().ticks = 0;
         store.set_epoch_deadline(1);
-        function.call(&mut *store, parameters).map(|(result,)| result).map_err(|trap| {
+        let (result,) = function.call(&mut *store, parameters).map_err(|trap| {
             let error = stopped(store.data_mut(), &trap);
             self.instance = Err(error.clone());
             error
-        })
+        })?;
+        let state = store.data_mut();
+        state.printed.end_call(&*state.services);
+        Ok(result)
     }
 
     /// Calls a function that returns `result<R, error>`.
@@ -79,25 +85,43 @@ impl GuestInstance {
 }
 
 fn stopped(state: &mut State, trap: &wasmtime::Error) -> Box<Error> {
+    let last_errors = state.printed.end_call(&*state.services);
     match state.fault.take() {
         Some(Fault::Panic(message)) => Error::panic(&message),
         Some(Fault::Memory) => {
             let message =
                 format!("the plugin wanted more than its {} of memory", bytesize::ByteSize(state.limits.memory_bytes));
-            Error::new("plugin.memory", message).help("if it really needs that much, raise --plugin-memory")
+            let more = state.limits.memory_bytes.saturating_mul(2).div_ceil(1 << 20);
+            Error::new("plugin.memory", message)
+                .help(format!("if it really needs that much, grant it `memory:{more}MiB` or raise --plugin-memory"))
         }
         Some(Fault::Time) => {
             let message = format!(
                 "the plugin computed for more than {:?} in one call, and was stopped",
                 state.limits.time_per_call
             );
-            Error::new("plugin.timeout", message).help("if it really needs that long, raise --plugin-timeout")
+            let more = state.limits.milliseconds().saturating_mul(2).div_ceil(1000);
+            Error::new("plugin.timeout", message)
+                .help(format!("if it really needs that long, grant it `time:{more}s` or raise --plugin-timeout"))
+        }
+        Some(Fault::Sleep) => {
+            let limit = state.limits.time_per_call;
+            Error::new(
+                "plugin.timeout",
+                format!("the plugin would sleep past its {limit:?} in one call, and was stopped"),
+            )
+            .help(
+                "grant it more `time:` or raise --plugin-timeout; its author can use the host's `sleep`, which is free",
+            )
         }
         Some(Fault::Stopped) => crate::services::stopped(),
         None => {
             let reason = trap.downcast_ref::<Trap>().map_or_else(|| explain(trap.root_cause()), Trap::to_string);
             let mut error = Error::contract(format!("the plugin crashed: {reason}"));
             error.code = "plugin.trap".into();
+            if !last_errors.is_empty() {
+                error.message += &format!("; it last wrote: {}", explain(last_errors.join(" | ")));
+            }
             error
         }
     }
@@ -119,7 +143,7 @@ impl Instance for GuestInstance {
                 let wire::Produced { batches, range, next } = self.ask("producer", "prime-output", ())?;
                 Ok(Reply::Produced(Produced {
                     batches: batches_in(batches)?,
-                    range: range.map(range_in),
+                    range: range.map(range_in).transpose()?,
                     next: recast(next),
                 }))
             }
@@ -130,7 +154,6 @@ impl Instance for GuestInstance {
             Call::Fingerprint => {
                 self.ask("producer", "fingerprint", ()).map(|bytes: Vec<u8>| Reply::Fingerprint(bytes.into()))
             }
-            Call::Seek(position) => self.tell("producer", "seek", (&position[..],)),
             Call::Guess(path) => self
                 .ask("producer", "guess", (path,))
                 .map(|guessed: Option<wire::Guessed>| Reply::Guessed(recast(guessed))),
@@ -171,6 +194,11 @@ impl Instance for GuestInstance {
                 let (answer, body): (wire::Answer, Vec<u8>) =
                     self.ask("connection", "exchange", (recast::<wire::Envelope>(envelope), &body[..]))?;
                 Ok(Reply::Answered(recast(answer), body.into()))
+            }
+            Call::Sql(request, rows) => {
+                let (reply, rows): (sql_types::SqlReply, wire::Buffer) =
+                    self.ask("connection", "sql", (recast::<sql_types::SqlRequest>(request), buffer_out(&rows)))?;
+                Ok(Reply::Sql(recast(reply), buffer_in(rows)?))
             }
         }
     }

@@ -4,8 +4,8 @@ mod cache;
 mod convert;
 mod imports;
 mod instance;
+mod wasi;
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ use wasmtime::{Config, Engine};
 
 use self::imports::State;
 use self::instance::GuestInstance;
+use super::Limits;
 
 mod bindings {
     wasmtime::component::bindgen!({
@@ -26,19 +27,7 @@ mod bindings {
 
 /// How often a running guest is interrupted to look at the time.
 const TICK: Duration = Duration::from_millis(10);
-const MAX_FILE_BYTES: u64 = 256 << 20;
-
-#[derive(Clone, Copy)]
-pub(super) struct Limits {
-    pub memory_bytes: u64,
-    pub time_per_call: Duration,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { memory_bytes: 1 << 30, time_per_call: Duration::from_secs(30) }
-    }
-}
+pub(super) const MAX_GUEST_BYTES: u64 = 256 << 20;
 
 #[derive(Clone)]
 pub(super) struct Sandbox {
@@ -58,14 +47,14 @@ impl Sandbox {
         Ok(Self { engine })
     }
 
-    pub fn load(&self, path: &Path, limits: Limits) -> Result<Guest, String> {
-        if path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
-            return Err(format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20));
-        }
-        let component = cache::compile(&self.engine, &std::fs::read(path).map_err(|error| error.to_string())?)?;
+    pub fn load(&self, wasm: &[u8]) -> Result<Guest, String> {
+        let component = cache::compile(&self.engine, wasm)?;
         let mut linker = Linker::new(&self.engine);
         bindings::Plugin::add_to_linker::<State, HasSelf<State>>(&mut linker, |state| state).map_err(explain)?;
-        Ok(Guest { linked: linker.instantiate_pre(&component).map_err(explain)?, limits })
+        if component.component_type().imports(&self.engine).any(|(name, _)| name.starts_with("wasi:")) {
+            wasi::add_to_linker(&mut linker).map_err(explain)?;
+        }
+        Ok(Guest { linked: linker.instantiate_pre(&component).map_err(explain)? })
     }
 }
 
@@ -77,16 +66,20 @@ fn explain(error: impl std::fmt::Display) -> String {
 /// A compiled plugin.
 pub(super) struct Guest {
     linked: InstancePre<State>,
-    limits: Limits,
 }
 
 impl Guest {
     pub fn describe(&self) -> Result<Vec<ComponentInfo>, Box<Error>> {
-        GuestInstance::new(self, Arc::new(NoServices))?.describe()
+        GuestInstance::new(self, Arc::new(NoServices), Limits::default())?.describe()
     }
 
-    pub fn create(&self, name: &str, services: Arc<dyn Services>) -> Result<Box<dyn Instance>, Box<Error>> {
-        let mut instance = GuestInstance::new(self, services)?;
+    pub fn create(
+        &self,
+        name: &str,
+        services: Arc<dyn Services>,
+        limits: Limits,
+    ) -> Result<Box<dyn Instance>, Box<Error>> {
+        let mut instance = GuestInstance::new(self, services, limits)?;
         instance.create(name)?;
         Ok(Box::new(instance))
     }

@@ -1,0 +1,101 @@
+//! Components with their properties, as YAML.
+
+use penstock_host::Plugins;
+
+use super::IfExists;
+use super::paths::STANDARD_STREAM;
+use crate::address::extension;
+use crate::exit::{Exit, Refusal};
+use crate::written::text;
+
+pub struct Node {
+    pub notes: Vec<String>,
+    component: String,
+    /// Each key, with all that follows its colon.
+    with: Vec<(String, String)>,
+}
+
+impl Node {
+    pub fn new(component: &str) -> Self {
+        Self { notes: Vec::new(), component: component.into(), with: Vec::new() }
+    }
+
+    /// The source that `penstock guess` prints.
+    pub fn guessed(plugins: &Plugins, path: &str) -> Result<Self, Refusal> {
+        if path == STANDARD_STREAM {
+            return Err(Refusal::usage("standard input cannot be read twice, for its layout and for its rows"));
+        }
+        let guessed = penstock_host::guess(plugins, path).map_err(|problems| Refusal::of(problems, Exit::Failure))?;
+        let mut node = Self::new("");
+        for line in guessed.lines() {
+            match (line.strip_prefix("# "), line.strip_prefix("use: "), line.strip_prefix("  "), node.with.last_mut()) {
+                (Some(note), ..) => node.notes.push(note.into()),
+                (_, Some(component), ..) => node.component = component.into(),
+                (.., Some(inner), Some((_, value))) if inner.starts_with(' ') => *value += &format!("\n{inner}"),
+                (.., Some(entry), _) => node.with.extend(entry.split_once(':').map(|(k, v)| (k.into(), v.into()))),
+                _ => {}
+            }
+        }
+        Ok(node)
+    }
+
+    /// The destination that the file's extension calls for.
+    pub fn writing(path: &str, if_exists: IfExists) -> Result<Self, Refusal> {
+        let unpacked = path.strip_suffix(".gz").or(path.strip_suffix(".zip")).unwrap_or(path);
+        let node = match extension(unpacked).as_str() {
+            "arrow" | "feather" | "ipc" if unpacked == path => Self::new("raw-file-destination").text("path", path),
+            "tsv" | "tab" => Self::new("flat-file-destination").text("path", path).text("delimiter", "tab"),
+            "parquet" if unpacked == path => Self::new("parquet-destination").text("path", path),
+            "xlsx" | "xls" if unpacked == path => Self::new("excel-destination").text("path", path),
+            "json" | "jsonl" | "ndjson" if !path.ends_with(".zip") => Self::new("json-destination").text("path", path),
+            "xml" if !path.ends_with(".zip") => Self::new("xml-destination").text("path", path),
+            format @ ("arrow" | "feather" | "ipc" | "parquet" | "json" | "jsonl" | "ndjson" | "xml" | "xlsx"
+            | "xls") => {
+                return Err(Refusal::usage(format!("{format} cannot be packed as `{path}` is named")));
+            }
+            _ => Self::new("flat-file-destination").text("path", path),
+        };
+        Ok(match if_exists {
+            IfExists::Upsert => {
+                return Err(Refusal::usage("an upsert needs a table, and TO is a file"));
+            }
+            _ if path == STANDARD_STREAM => node,
+            IfExists::Fail => node.text("if_exists", "fail"),
+            IfExists::Append => node.text("if_exists", "append"),
+            IfExists::Truncate => node.text("if_exists", "replace"),
+        })
+    }
+
+    pub fn text(self, key: &str, value: &str) -> Self {
+        self.yaml(key, &text(value))
+    }
+
+    pub fn yaml(mut self, key: &str, value: &str) -> Self {
+        let (key, value) = (text(key), format!(" {value}"));
+        match self.with.iter_mut().find(|(known, _)| *known == key) {
+            Some((_, old)) => *old = value,
+            None => self.with.push((key, value)),
+        }
+        self
+    }
+
+    /// Properties from the command line. A value is text, unless it is spelled as a list or a map.
+    pub fn given(self, properties: &[(String, String)]) -> Self {
+        properties.iter().fold(self, |node, (key, value)| match value.as_bytes() {
+            [b'[', .., b']'] | [b'{', .., b'}'] => node.yaml(key, value),
+            _ => node.text(key, value),
+        })
+    }
+
+    /// As an entry of a map whose keys have this indent. `settings` are its other keys, as lines.
+    pub fn entry(&self, indent: usize, name: &str, settings: &[&str]) -> String {
+        let mut lines: Vec<String> = self.notes.iter().map(|note| format!("# {note}")).collect();
+        lines.extend([format!("{name}:"), format!("  use: {}", self.component)]);
+        lines.extend(settings.iter().map(|line| format!("  {line}")));
+        lines.extend((!self.with.is_empty()).then(|| "  with:".into()));
+        for (key, value) in &self.with {
+            lines.extend(format!("{key}:{value}").split('\n').map(|line| format!("    {line}")));
+        }
+        lines.iter().map(|line| format!("{:indent$}{line}\n", "")).collect()
+    }
+}
