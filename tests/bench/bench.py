@@ -19,10 +19,12 @@ import tempfile
 import time
 from pathlib import Path
 
+import peers
+
 HERE = Path(__file__).resolve().parent
 PENSTOCK = Path(os.environ.get("PENSTOCK", "target/release/penstock"))
 DATA = Path(os.environ.get("BENCH_DATA", Path(tempfile.gettempdir()) / "penstock-bench")).resolve()
-WORKLOADS = ["split-one", "split-three", "load"]
+WORKLOADS = ["split-one", "split-three", "load", "parquet", "aggregate", "sort", "join"]
 
 
 def measure(command: list[str]) -> tuple[float, int, str]:
@@ -48,12 +50,16 @@ def run_once(engine: str, workload: str, out: Path) -> tuple[float, int]:
     command = [str(PENSTOCK), "run", str(HERE / f"{workload}.yaml"), f"--param=data={DATA}", f"--param=out={out}"]
     if workload.startswith("split"):
         command += ["--report", str(out)]
+    if workload == "sort":
+        command += ["--memory-limit", peers.SORT_MEMORY]
     return measure(command)[:2]
 
 
 def compare(workload: str, runs: int) -> tuple[float, int]:
     """Prints one workload's line and returns Penstock's ratio and MB."""
     engines = ["duckdb", "polars", "penstock"]
+    if workload == "sort":
+        engines.remove("polars")  # It is given no memory limit to keep.
     out = {engine: DATA / f"out-{engine}" for engine in engines}
     rounds = [{engine: run_once(engine, workload, out[engine]) for engine in engines} for _ in range(runs)]
     best = {engine: min(times[engine] for times in rounds) for engine in engines}

@@ -28,7 +28,13 @@ LINEITEM = {
     "l_shipmode": "text",
     "l_comment": "text",
 }
-LOADED = {**LINEITEM, "revenue": "decimal(18,4)", "ship_year": "int", "p_brand": "text", "p_size": "int"}
+ORDERS = {"o_custkey": "bigint", "o_orderdate": "date", "o_orderpriority": "text"}
+RESULT_COLUMNS = {
+    "load": {**LINEITEM, "revenue": "decimal(18,4)", "ship_year": "int", "p_brand": "text", "p_size": "int"},
+    "aggregate": {"l_partkey": "bigint", "quantity": "decimal(18,2)", "price": "decimal(18,2)", "n": "bigint"},
+    "join": {**LINEITEM, **ORDERS},
+}
+SORT_MEMORY = "256MB"
 CUSTOMERS = """
     select i as CustomerKey, date '1940-01-01' + (hash(i) % 21915)::int as BirthDate,
            (10000 + 10000 * (hash(i, 1) % 10))::int as YearlyIncome, {padding}
@@ -43,7 +49,7 @@ def generate(data: Path) -> None:
     if (data / "ready").exists():
         return
     tpchgen = Path(sys.executable).with_name("tpchgen-cli")
-    subprocess.run([tpchgen, "csv", "-s", "1", "--tables=lineitem,part", f"--output-dir={data}"], check=True)
+    subprocess.run([tpchgen, "csv", "-s", "1", "--tables=lineitem,orders,part", f"--output-dir={data}"], check=True)
     batches = duckdb.sql(CUSTOMERS).to_arrow_reader(65536)
     with pyarrow.ipc.new_file(data / "customers.arrow", batches.schema) as file:
         for batch in batches:
@@ -60,7 +66,9 @@ def with_duckdb(workload: str, data: Path, out: Path) -> float:
     import duckdb
     import pyarrow
 
-    db = duckdb.connect()
+    db = duckdb.connect(config={"temp_directory": str(data / "spill")})
+    if workload == "sort":
+        db.sql(f"set memory_limit = '{SORT_MEMORY}'")
     db.sql("set enable_progress_bar = false")
     start = time.perf_counter()
     if workload.startswith("split"):
@@ -69,10 +77,17 @@ def with_duckdb(workload: str, data: Path, out: Path) -> float:
         write_counts(db.sql(query).fetchall(), out)
         return time.perf_counter() - start
     items = f"read_csv('{data}/lineitem.csv', header = true, auto_detect = false, columns = {LINEITEM})"
-    query = f"""select l.*, l_extendedprice * (1 - l_discount) as revenue, year(l_shipdate) as ship_year,
-                p_brand, p_size from {items} l left join '{data}/part.csv' on l_partkey = p_partkey
-                where l_shipdate <= date '1998-09-02'"""
-    db.sql(f"copy ({query}) to '{out}' (format csv)")
+    query = {
+        "load": f"""select l.*, l_extendedprice * (1 - l_discount) as revenue, year(l_shipdate) as ship_year,
+                    p_brand, p_size from {items} l left join '{data}/part.csv' on l_partkey = p_partkey
+                    where l_shipdate <= date '1998-09-02'""",
+        "parquet": f"from {items}",
+        "aggregate": f"""select l_partkey, sum(l_quantity) as quantity, sum(l_extendedprice) as price,
+                         count(*) as n from {items} group by all""",
+        "sort": f"from {items} order by l_shipdate, l_orderkey, l_linenumber",
+        "join": f"select l.*, {', '.join(ORDERS)} from {items} l join '{data}/orders.csv' on l_orderkey = o_orderkey",
+    }[workload]
+    db.sql(f"copy ({query}) to '{out}' (format {'parquet, compression snappy' if workload == 'parquet' else 'csv'})")
     return time.perf_counter() - start
 
 
@@ -91,6 +106,14 @@ def with_polars(workload: str, data: Path, out: Path) -> float:
     if workload.startswith("split"):
         keys = pl.col("YearlyIncome") <= 50000, pl.col("BirthDate").dt.month()
         write_counts(pl.scan_ipc(data / "customers.arrow").group_by(*keys).len().collect().rows(), out)
+    elif workload == "parquet":
+        items.sink_parquet(out, compression="snappy")
+    elif workload == "aggregate":
+        totals = {"quantity": pl.sum("l_quantity"), "price": pl.sum("l_extendedprice"), "n": pl.len()}
+        items.group_by("l_partkey").agg(**totals).sink_csv(out)
+    elif workload == "join":
+        orders = pl.scan_csv(data / "orders.csv", schema_overrides={"o_orderdate": pl.Date})
+        items.join(orders.select("o_orderkey", *ORDERS), left_on="l_orderkey", right_on="o_orderkey").sink_csv(out)
     else:
         parts = pl.scan_csv(data / "part.csv").select("p_partkey", "p_brand", "p_size")
         revenue = pl.col("l_extendedprice").cast(pl.Decimal(18, 4)) * (1 - pl.col("l_discount"))
@@ -101,14 +124,18 @@ def with_polars(workload: str, data: Path, out: Path) -> float:
 
 
 def digest(workload: str, out: Path) -> object:
-    """Every value of the result, hashed."""
+    """Every value of the result, hashed; for the sort, with its position."""
     import duckdb
 
     if workload.startswith("split"):
         return json.loads(out.read_text())["variables"]
-    rows = f"read_csv('{out}', header = true, auto_detect = false, columns = {LOADED})"
+    columns = RESULT_COLUMNS.get(workload, LINEITEM)
+    rows = f"read_csv('{out}', header = true, auto_detect = false, columns = {columns})"
+    rows = f"read_parquet('{out}')" if workload == "parquet" else rows
+    rows = f"(select *, {'row_number() over ()' if workload == 'sort' else 0} as place from {rows})"
+    values = ", ".join(f"{name}::{kind}" for name, kind in columns.items())
     duckdb.sql("set enable_progress_bar = false")
-    return duckdb.sql(f"select count(*), sum(hash({', '.join(LOADED)})) from {rows}").fetchall()
+    return duckdb.sql(f"select count(*), sum(hash(place, {values})) from {rows}").fetchall()
 
 
 if __name__ == "__main__":

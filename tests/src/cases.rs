@@ -65,8 +65,8 @@ fn section(case: &str, key: &str) -> String {
         .collect()
 }
 
-/// What is wrong with the case's result. `plugin` is loaded in the place of the linked one.
-fn judge(text: &str, case: &Case, plugin: Option<&str>) -> Vec<String> {
+/// What is wrong with the case's result.
+fn judge(text: &str, case: &Case, options: &[&str]) -> Vec<String> {
     let folder = Folder::new();
     for (name, content) in &case.files {
         folder.write(name, content.bytes());
@@ -82,17 +82,21 @@ fn judge(text: &str, case: &Case, plugin: Option<&str>) -> Vec<String> {
     if !case.expect.variables.is_empty() {
         arguments.extend(["--report", "report.json"]);
     }
-    if let Some(plugin) = plugin.filter(|_| arguments[0] != "eval") {
-        arguments.extend(["--plugins", plugin]);
+    if arguments[0] != "eval" {
+        arguments.extend(options);
     }
-    let ran =
-        feed(folder.command(&arguments).envs(&case.env), case.stdin.as_ref().map(Content::bytes).unwrap_or_default());
+    let mut command = folder.command(&arguments);
+    #[cfg(not(feature = "stock"))]
+    command.envs(crate::user_with_stock_bundles());
+    let ran = feed(command.envs(&case.env), case.stdin.as_ref().map(Content::bytes).unwrap_or_default());
 
     let (expected, mut faults) = (&case.expect, Vec::new());
     if ran.exit != Some(expected.exit) {
         faults.push(format!("exit {:?}, not {}", ran.exit, expected.exit));
     }
-    if expected.stdout.as_ref().is_some_and(|stdout| *stdout != ran.stdout) {
+    // `explain` marks the components that are not linked, which in a bare command is all of them.
+    let printed = if cfg!(feature = "stock") { ran.stdout.clone() } else { ran.stdout.replace(", native)", ")") };
+    if expected.stdout.as_ref().is_some_and(|stdout| *stdout != printed) {
         faults.push(format!("standard output is:\n{}", ran.stdout));
     }
     faults.extend(
@@ -132,7 +136,8 @@ fn judge(text: &str, case: &Case, plugin: Option<&str>) -> Vec<String> {
     faults
 }
 
-pub fn run_group(group: &str, plugin: Option<&str>) {
+/// `options` are added to each command, to load a plugin in the place of the linked one.
+pub fn run_group(group: &str, options: &[&str]) {
     let only = std::env::var("CASE").unwrap_or_default();
     let mut files: Vec<_> =
         repository().join("tests/cases").join(group).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -150,7 +155,7 @@ pub fn run_group(group: &str, plugin: Option<&str>) {
             let text = text.concat();
             let case: Case = serde_saphyr::from_str(&text).unwrap_or_else(|error| panic!("{group}/{name}: {error}"));
             if name.contains(&only) || case.about.contains(&only) {
-                let faults = judge(&text, &case, plugin);
+                let faults = judge(&text, &case, options);
                 failures.extend(
                     (!faults.is_empty()).then(|| format!("{group}/{name}: {}\n  {}", case.about, faults.join("\n  "))),
                 );
@@ -164,7 +169,7 @@ macro_rules! groups {
     ($($group:ident),*) => {
         $(#[test]
         fn $group() {
-            run_group(&stringify!($group).replace('_', "-"), None);
+            run_group(&stringify!($group).replace('_', "-"), &[]);
         })*
 
         #[test]
@@ -178,7 +183,17 @@ macro_rules! groups {
 }
 
 groups!(
+    bulk_insert,
     configuration,
+    copy,
+    documents,
+    excel,
+    fuzzy,
+    profile,
+    reshape,
+    sql,
+    sql_load,
+    sqlite,
     control,
     control_flow,
     engine,
@@ -187,8 +202,10 @@ groups!(
     logs,
     messages,
     network,
+    parquet,
     pgp,
     process,
+    script,
     sftp,
     xml,
     xmla,
@@ -198,5 +215,6 @@ groups!(
     lookup,
     packages,
     raw_file,
+    relational,
     transforms
 );

@@ -105,11 +105,13 @@ fn a_checkpoint_that_could_skip_new_work_is_refused_with_the_reason() {
     folder.write("in/b.csv", "n\n3\n");
     run(&folder, &["--param", "day=tue"]).expect(1, &["`day` was \"mon\", and is now \"tue\""]);
     run(&folder, &["--set", "checkpoint.max_age=1ms"]).expect(1, &["it has expired"]);
-    run(&folder, &["--set", "variables.total=5"]).expect(1, &["the task `each/add`, which has finished, has changed"]);
+    run(&folder, &["--set", "variables.total=5"])
+        .expect(1, &["the task `each/add`, which has finished or committed, has changed"]);
     run(&folder, &["--set", "name=other"]).expect(1, &["it is of the package `package`"]);
-    for (old, new, reason) in
-        [("names.csv", "other.csv", "`start`, which has finished, has changed"), ("confirm:", "check:", "no longer in")]
-    {
+    for (old, new, reason) in [
+        ("names.csv", "other.csv", "`start`, which has finished or committed, has changed"),
+        ("confirm:", "check:", "no longer in"),
+    ] {
         run(folder.write("package.yaml", NIGHTLY.replace(old, new)), &[]).expect(1, &[reason]);
     }
     assert_eq!(folder.read("out.csv"), "n\n1\n2\n");

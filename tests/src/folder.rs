@@ -41,6 +41,14 @@ pub fn tool(name: &str) -> String {
     found.expect(0, &[]).stdout.trim().into()
 }
 
+/// Seeded numbers, each below the one given.
+pub fn dice(mut seed: u64) -> impl FnMut(usize) -> usize {
+    move |below| {
+        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (seed >> 33) as usize % below
+    }
+}
+
 /// A package of one task named `load`, from the text of its keys.
 pub fn package(task: &str) -> String {
     task.lines().fold("penstock: 1\ntasks:\n  load:\n".to_owned(), |package, line| package + "    " + line + "\n")
@@ -76,6 +84,9 @@ impl Folder {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_penstock"));
         command.args(arguments).current_dir(self.0.path()).env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+        // The bundles and keys of whoever runs the tests stay out of them.
+        command.env("XDG_DATA_HOME", self.path(".data")).env("XDG_CONFIG_HOME", self.path(".config"));
+        command.env("PENSTOCK_HISTORY", "off");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

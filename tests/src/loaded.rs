@@ -6,34 +6,44 @@ use crate::cases::run_group;
 use crate::folder::{Folder, package};
 
 macro_rules! stock {
-    ($($name:ident: $package:literal, $groups:expr;)*) => {$(
+    ($($name:ident: $package:literal, $groups:expr $(, $grant:literal)*;)*) => {$(
         mod $name {
             use super::*;
 
             #[test]
             fn as_a_native_library() {
-                $groups.iter().for_each(|group| run_group(group, Some(&plugin($package, Form::Native))));
+                let library = plugin($package, Form::Native);
+                $groups.iter().for_each(|group| run_group(group, &["--plugins", &library]));
             }
 
             #[test]
             fn in_the_sandbox() {
-                $groups.iter().for_each(|group| run_group(group, Some(&plugin($package, Form::Wasm))));
+                let guest = plugin($package, Form::Wasm);
+                $groups.iter().for_each(|group| run_group(group, &["--plugins", &guest $(, "--grant", $grant)*]));
             }
         }
     )*};
 }
 
 stock! {
-    control: "penstock-control", ["control"];
+    control: "penstock-control", ["control"], "packages";
+    documents: "penstock-documents", ["documents"];
+    excel: "penstock-excel", ["excel"];
     files: "penstock-files", ["files"];
+    fuzzy: "penstock-fuzzy", ["fuzzy"];
     logs: "penstock-logs", ["logs"];
     messages: "penstock-messages", ["messages"];
+    profile: "penstock-profile", ["profile"];
+    reshape: "penstock-reshape", ["reshape"];
     xml: "penstock-xml", ["xml"];
     xmla: "penstock-xmla", ["xmla"];
     expressions: "penstock-expressions", ["expressions"];
-    flat_file: "penstock-flat-file", ["flat-file-source", "flat-file-destination", "guess"];
+    flat_file: "penstock-flat-file", ["flat-file-source", "flat-file-destination", "guess", "bulk-insert"];
     lookup: "penstock-lookup", ["lookup"];
-    raw_file: "penstock-raw-file", ["raw-file"];
+    raw_file: "penstock-raw-file", ["raw-file", "parquet"];
+    relational: "penstock-relational", ["relational"];
+    sql: "penstock-sql", ["sql"];
+    sql_load: "penstock-sql-load", ["sql-load"];
     transforms: "penstock-transforms", ["transforms"];
 }
 

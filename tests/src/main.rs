@@ -1,13 +1,23 @@
 //! Real packages, run through the `penstock` command and the host library.
 
 mod abilities;
+mod authoring;
 mod builds;
+mod bundles;
 mod cases;
 mod checkpoints;
+mod conformance;
 mod control;
+mod databases;
+mod deployments;
+mod embedding;
+mod examples;
 mod faults;
 mod files;
 mod folder;
+mod formats;
+mod frozen;
+mod fuzzy;
 mod loaded;
 mod logs;
 mod messages;
@@ -16,7 +26,14 @@ mod network;
 mod pgp;
 mod process;
 mod programs;
+mod python;
+mod reference;
+mod relational;
+mod sandbox;
+mod scripts;
 mod server;
 mod sftp;
+mod ssis;
+mod studio;
 mod xml;
 mod xmla;

@@ -1,5 +1,6 @@
-//! The HTTP, SMTP, FTP and S3 connections, against real servers on loopback.
+//! The HTTP, SMTP, FTP, S3 and Azure connections, against real servers on loopback.
 
+pub mod azure;
 mod ftp;
 mod http;
 mod s3;

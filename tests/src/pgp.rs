@@ -8,17 +8,17 @@ use crate::folder::{Folder, Ran, package, tool};
 
 const PASSPHRASE: &str = "open sesame";
 const UNLOCK: &str = "private_key_file: ann.key, passphrase: open sesame";
-const CURVE: [&str; 2] = ["ed25519", "cv25519"];
+pub const CURVE: [&str; 2] = ["ed25519", "cv25519"];
 const IN_2020: [&str; 2] = ["--faked-system-time", "20200101T000000!"];
 
 /// A folder with a keyring of its own, and `plain.csv`.
-struct Gpg {
+pub struct Gpg {
     program: PathBuf,
-    folder: Folder,
+    pub folder: Folder,
 }
 
 impl Gpg {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let folder = Folder::new();
         std::fs::DirBuilder::new().mode(0o700).create(folder.path("home")).unwrap();
         // The usual count of key derivation takes seconds in a debug build.
@@ -48,7 +48,7 @@ impl Gpg {
     }
 
     /// A key made in 2020, with a subkey for encryption.
-    fn key(&self, name: &str, [primary, subkey]: [&str; 2], life: &str) -> &Self {
+    pub fn key(&self, name: &str, [primary, subkey]: [&str; 2], life: &str) -> &Self {
         self.run(&[&IN_2020[..], &["--quick-generate-key", name, primary, "sign", life]].concat());
         self.subkey(name, "20200101T000001!", [subkey, "encrypt", "never"])
     }

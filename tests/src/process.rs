@@ -7,7 +7,7 @@ use std::process::{Child, Command};
 use serde_json::{Value, json};
 
 use crate::builds::{Form, plugin};
-use crate::folder::{Folder, package, repository};
+use crate::folder::{Folder, package};
 
 fn copy(from: &str, to: &str) -> String {
     package(&format!(
@@ -130,15 +130,6 @@ fn deep_or_endless_yaml_is_refused() {
         folder.write("package.yaml", nesting).penstock(&["run", "package.yaml"]).expect(5, &["error[yaml."]);
     }
     folder.penstock(&["run", "/dev/zero"]).expect(5, &["over the limit"]);
-}
-
-#[test]
-fn the_readme_example_prints_what_the_readme_shows() {
-    let example = repository().join("examples/orders/orders.yaml");
-    let ran =
-        Folder::new().penstock(&["run", example.to_str().unwrap(), "--param", "rejects=/dev/null"]).expect(0, &[]);
-    assert!(ran.stdout.lines().count() > 3);
-    assert!(std::fs::read_to_string(repository().join("README.md")).unwrap().contains(&ran.stdout), "{}", ran.stdout);
 }
 
 #[test]

@@ -17,9 +17,9 @@ const SEND: &str =
     "use: file-system\nwith: {operation: copy, from: sent.bin, to: 'far://data.bin', if_exists: replace}";
 
 /// A server whose files are in `far/`, and the folder that packages run in.
-struct Site {
-    sshd: Server,
-    folder: Folder,
+pub struct Site {
+    pub sshd: Server,
+    pub folder: Folder,
 }
 
 fn keygen(folder: &Folder, arguments: &[&str]) -> String {
@@ -27,7 +27,7 @@ fn keygen(folder: &Folder, arguments: &[&str]) -> String {
     Ran::from(output).expect(0, &[]).stdout
 }
 
-fn user() -> String {
+pub fn user() -> String {
     Ran::from(Command::new("id").arg("-un").output().unwrap()).stdout.trim().into()
 }
 
@@ -38,7 +38,7 @@ fn noise(length: usize) -> Vec<u8> {
 }
 
 impl Site {
-    fn start() -> Self {
+    pub fn start() -> Self {
         Self::with("Subsystem sftp internal-sftp")
     }
 

@@ -112,3 +112,10 @@ package: |
             keep: {use: select, from: read, with: {columns: [amuont]}}
 args: [validate, package.yaml]
 expect: {exit: 5, stderr: ["did you mean `amount`?"], nowhere: [cannot read]}
+---
+about: null in a list of variables skips that field.
+package: |
+  penstock: 1
+  variables: {second: {type: string}}
+  tasks: {each: {foreach: {use: items, with: {items: [[a, b]]}, into: [null, second]}, tasks: {}}}
+expect: {variables: {second: b}}

@@ -98,7 +98,7 @@ expect:
 
       execution tree 2
         parts (flat-file-source): read in parallel ranges
-          -> find (lookup): side input `reference`, held in memory
+          -> find (lookup): side input `reference`, read first
 
       blocking components: none
       unused columns:

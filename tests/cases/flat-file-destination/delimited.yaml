@@ -221,3 +221,14 @@ flow:
 expect:
   files:
     out.csv: "id,'=cmd\n-1,'=1+1\n2,\"'@SUM(A1,A2)\"\n3,' +x\n4,'-2\n5,'\tx\n6,a=b\n7,'＝1\n"
+---
+about: verbatim escapes nothing, a column may differ in always_quote, and the preamble and header can repeat.
+files: {in.csv: "a,b\n\"x,\"\"y\",\n", out.csv: "old\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {a: string, b: string}}}
+  save:
+    use: flat-file-destination
+    from: read
+    with: {path: out.csv, if_exists: append, verbatim: true, preamble: "top\n", repeat_header: true, columns: {a: a, b: {always_quote: true}}}
+expect:
+  files: {out.csv: "old\ntop\na,\"b\"\nx,\"y,\"\"\n"}

@@ -67,3 +67,13 @@ expect:
   stderr: ["header: false"]
   files:
     good.out: null
+---
+about: keep_padding keeps the spaces at the end of a string.
+files: {in.txt: "ab  7 \n"}
+flow:
+  read:
+    use: flat-file-source
+    with: {path: in.txt, layout: fixed_width, header: false, keep_padding: true, columns: {a: {type: string, width: 4}, n: {type: int32, width: 2}}}
+  save: {use: flat-file-destination, from: read, with: {path: out.csv, header: false, verbatim: true}}
+expect:
+  files: {out.csv: "ab  ,7\n"}

@@ -243,3 +243,34 @@ expect:
   files:
     good.out: "at\n2024-02-13 10:30:00\n2024-02-14 00:00:00\n"
     bad.out: "4\n5\n"
+---
+about: null_as_zero gives each type its zero, and allow_short_rows reads missing fields as empty.
+files: {in.csv: "n,on,day,sum,text\n,,,,\n7\n"}
+flow:
+  read:
+    use: flat-file-source
+    with:
+      path: in.csv
+      columns: {n: int32, on: bool, day: date, sum: "decimal(5,2)", text: string}
+      null_as_zero: true
+      allow_short_rows: true
+      keep_blank_rows: true
+      trailer_rows: 0
+  save: {use: flat-file-destination, from: read, with: {path: out.csv, header: false}}
+expect:
+  files: {out.csv: "0,false,1753-01-01,0.00,\"\"\n7,false,1753-01-01,0.00,\"\"\n"}
+---
+about: day_first says which way round a date is, and ISO dates are still read.
+files: {in.csv: "at\n01/02/2024\n3.4.2024 1:05 PM\n2024-05-06\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, delimiter: ",", columns: {at: timestamp}, day_first: true}}
+  save: {use: flat-file-destination, from: read, with: {path: out.csv, header: false}}
+expect:
+  files: {out.csv: "2024-02-01 00:00:00\n2024-04-03 13:05:00\n2024-05-06 00:00:00\n"}
+---
+about: A date that only fits the other way round is an error.
+files: {in.csv: "day\n31/01/2024\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {day: date}, day_first: false}}
+  save: {use: flat-file-destination, from: read, with: {path: out.csv, header: false}}
+expect: {exit: 1, stderr: [31/01/2024, line 2]}

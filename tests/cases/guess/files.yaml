@@ -73,8 +73,7 @@ files:
   in.json: "[\n  {\"id\": 1, \"qty\": 5},\n  {\"id\": 2, \"qty\": 6}\n]\n"
 args: [guess, in.json]
 expect:
-  exit: 1
-  stderr: ["guess.unknown"]
+  stdout: "use: json-source\nwith:\n  path: in.json\n  columns:\n    id: int64\n    qty: int64\n"
 ---
 about: An empty file is refused by name.
 files:

@@ -154,3 +154,23 @@ files: {in.csv: "id\n\"1\e[2J\nerror: forged\"\n"}
 flow:
   read: {use: flat-file-source, with: {path: in.csv, columns: {id: int32}}}
 expect: {exit: 1, stderr: ['"1\u{1b}[2J\nerror: forged"']}
+---
+about: A todo fails validation wherever it stands, and nothing runs.
+package: |
+  penstock: 1
+  todo: check the whole
+  parameters: {key: {type: string, todo: give the key}}
+  tasks:
+    first: {use: file-system, with: {operation: make_folder, path: made}}
+    second: {todo: write this task}
+    third: {flow: {read: {todo: write this source}}}
+expect: {exit: 5, stderr: [package.todo, check the whole, give the key, write this task, write this source], files: {made: null}}
+---
+about: A parameter's todo is done once it has a value.
+package: |
+  penstock: 1
+  parameters: {key: {type: string, todo: give the key}}
+  variables: {seen: {type: string, expression: "@key"}}
+  tasks: {}
+args: [run, package.yaml, --param, key=given]
+expect: {variables: {seen: given}}

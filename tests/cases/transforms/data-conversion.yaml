@@ -85,3 +85,13 @@ flow:
 expect:
   exit: 5
   stderr: ["date does not convert to uuid", "no column `nn`", "neither int32 nor int64 is text"]
+---
+about: refuse_empty makes empty text an error, and day_first reads a date with slashes.
+files: {in.csv: "day\n\"\"\n1/2/2024\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {day: string}, keep_blank_rows: true}}
+  typed: {use: data-conversion, from: read, on_error: redirect, with: {refuse_empty: true, day_first: false, columns: {day: date}}}
+  save: {use: flat-file-destination, from: typed, with: {path: out.csv, header: false}}
+  bad: {use: flat-file-destination, from: typed.error, with: {path: bad.csv, header: false, columns: [error_column]}}
+expect:
+  files: {out.csv: "2024-01-02\n", bad.csv: "day\n"}

@@ -1,0 +1,14 @@
+//! Packages against real databases.
+
+mod bulk;
+mod commands;
+mod conformance;
+mod destination;
+mod lookup;
+mod odbc;
+mod postgres;
+mod resume;
+pub mod servers;
+mod sqlite;
+mod tasks;
+mod transactions;
