@@ -134,7 +134,10 @@ fn explain(causes: &[&Record], dialect: Dialect) -> (&'static str, String) {
     texts.truncate(3);
     let has_numbers = first.native != 0 && dialect != Dialect::Postgres;
     let number = if has_numbers { format!(", error {}", first.native) } else { String::new() };
-    let message = format!("{} (SQLSTATE {}{number})", texts.join(" ").replace('\n', "; "), first.state);
+    let text = texts.join(" ").replace("\n\t", " ");
+    let lines: Vec<&str> =
+        text.lines().map(|line| line.trim_end_matches(';')).filter(|line| !line.is_empty()).collect();
+    let message = format!("{} (SQLSTATE {}{number})", lines.join("; "), first.state);
     (if is_lost { sql::CONNECTION } else { first.code(dialect) }, message)
 }
 

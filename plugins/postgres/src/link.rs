@@ -99,7 +99,10 @@ impl Link {
         // Requests go out in the order of their first polls.
         match self.runtime.block_on(self.watch(cancel, join(ahead, work)))? {
             (Ok(()), answer) => answer.map_err(|error| self.fault(&error)),
-            (Err(error), _) => Err(self.abandon(&self.fault(&error).into_error().to_string()).into()),
+            (Err(error), _) => Err(match self.fault(&error).into_error() {
+                lost if lost.code() == CONNECTION => lost.into(),
+                other => self.abandon(&other.to_string()).into(),
+            }),
         }
     }
 

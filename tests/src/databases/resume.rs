@@ -201,7 +201,9 @@ fn survive(folder: &Folder, mut seed: u64, mut strike: impl FnMut(&mut Child)) -
         if ran.exit == Some(0) || (folder.path("refused.csv").exists() && !folder.path("run.checkpoint").exists()) {
             return stopped;
         }
-        assert!(ran.exit.is_none() || ran.stderr.contains("connection `db`"), "{}", ran.stderr);
+        // The words of the error depend on the instant. The campaign checks them, at chosen calls.
+        let is_sound = !["panicked", "error[internal]", "error[plugin."].iter().any(|fault| ran.stderr.contains(fault));
+        assert!(matches!(ran.exit, None | Some(1)) && is_sound, "{}", ran.stderr);
     }
     panic!("the load never ended");
 }

@@ -66,7 +66,7 @@ impl Line {
             }
         };
         let thread = std::thread::Builder::new().name("database".into()).stack_size(crate::execute::STACK_BYTES);
-        thread.spawn(serve).map_err(|error| Error::new("internal", format!("cannot start a thread: {error}")))?;
+        thread.spawn(serve).map_err(|error| link.lost(&format!("cannot start a thread: {error}")))?;
         let (is_unproven, messages) = (session.is_open, Vec::new());
         let wire = Wire { link: link.clone(), session: Ok(session), is_unproven, calls, replies, open: None, messages };
         Ok(Arc::new(Self { link: link.clone(), wire: wire.into(), is_reusable: true.into() }))
@@ -183,7 +183,10 @@ impl Wire {
                     interruption.iter().for_each(|_| relay.interrupt());
                 }
                 (Err(RecvTimeoutError::Timeout), Some((_, since))) if since.elapsed() < GRACE => {}
-                (Err(_), _) => break Err(stopped()),
+                (Err(RecvTimeoutError::Timeout), _) => break Err(stopped()),
+                (Err(RecvTimeoutError::Disconnected), _) => {
+                    break Err(Error::new(Error::SQL_CONNECTION, "the session's thread has ended"));
+                }
             }
         };
         self.messages.extend(relay.take_messages());
