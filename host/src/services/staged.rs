@@ -4,8 +4,10 @@ use std::fs::{File, OpenOptions, Permissions};
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
+use std::time::Duration;
 
 use penstock_contract::IfExists;
+use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
 /// An addition up to this size is made in place by one write, so that a loop that appends a little
@@ -89,14 +91,36 @@ impl Staged {
                 self.put_after(File::open(target)?, target)?;
             }
         }
-        let name = match self.name {
-            Some(name) => name,
-            None => {
-                temporary_names().make_in(folder_of(target), |name| unnamed::link(&self.file, name))?.into_temp_path()
+        match (self.name.take(), if_exists) {
+            (Some(name), IfExists::Fail) => name.persist_noclobber(target).map_err(|failure| failure.error),
+            (Some(name), _) => name.persist(target).map_err(|failure| failure.error),
+            (None, _) => match unnamed::link(&self.file, target) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists && if_exists != IfExists::Fail => {
+                    self.replace(target)
+                }
+                linked => linked,
+            },
+        }
+    }
+
+    /// Only a rename replaces a file, and that needs a name first. It is always the same one, so that what a kill
+    /// leaves between the two steps is gone after the next run.
+    fn replace(&self, target: &Path) -> io::Result<()> {
+        let digest = Sha256::digest(target.file_name().unwrap_or_default().as_encoded_bytes());
+        let passing = target.with_file_name(format!(".penstock-{digest:.16x}"));
+        let holder = || passing.symlink_metadata().map(|file| file.ino()).ok();
+        while let Err(error) = unnamed::link(&self.file, &passing) {
+            if error.kind() != io::ErrorKind::AlreadyExists {
+                return Err(error);
             }
-        };
-        if if_exists == IfExists::Fail { name.persist_noclobber(target) } else { name.persist(target) }
-            .map_err(|failure| failure.error)
+            // Another run may be between the steps now.
+            let before = holder();
+            std::thread::sleep(Duration::from_millis(250));
+            if before.is_some() && holder() == before {
+                std::fs::remove_file(&passing)?;
+            }
+        }
+        std::fs::rename(&passing, target).inspect_err(|_| drop(std::fs::remove_file(&passing)))
     }
 
     fn append_in_place(mut self, target: &Path) -> io::Result<()> {
