@@ -54,6 +54,7 @@ impl Control {
     }
 
     /// It costs the run nothing but a lock, so it may be asked often.
+    #[doc(hidden)]
     pub fn usage(&self) -> Usage {
         let (memory, activities) = (self.0.memory.lock().clone(), self.0.activities.lock().clone());
         let working = activities.iter().filter_map(Weak::upgrade).filter(|own| own.calls.load(Ordering::Relaxed) > 0);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use penstock_columns::nearest;
 use penstock_contract::Error;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The text of a YAML file, under the name that the user gave it.
 #[derive(Debug)]
@@ -45,6 +45,9 @@ impl Location {
 
     fn write_excerpt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const AROUND: usize = 80;
+        if self.source.text.is_empty() {
+            return Ok(());
+        }
         let before = self.column.saturating_sub(1);
         let hidden = before.saturating_sub(AROUND);
         let visible = |c: char| if c.is_control() { ' ' } else { c };
@@ -72,8 +75,21 @@ impl Serialize for Location {
     }
 }
 
+/// It comes without the file's text.
+impl<'de> Deserialize<'de> for Location {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let read = |text: &str| {
+            let (rest, column) = text.rsplit_once(':')?;
+            let (name, line) = rest.rsplit_once(':')?;
+            let source = Source::new(name, String::new()).into();
+            Some(Self { source, line: line.parse().ok()?, column: column.parse().ok()? })
+        };
+        read(&String::deserialize(deserializer)?).ok_or_else(|| serde::de::Error::custom("a place is file:line:column"))
+    }
+}
+
 /// An error or a warning, with all that is known of where it arose and what to do.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
     #[serde(skip)]
@@ -93,7 +109,7 @@ pub struct Diagnostic {
     pub value: Option<String>,
     pub help: Option<String>,
     /// The lines of a diff.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<String>,
 }
 
@@ -158,7 +174,7 @@ impl Diagnostic {
     }
 
     /// The message and the data it is about, on one line.
-    pub(crate) fn summary(&self) -> String {
+    pub fn summary(&self) -> String {
         let (line, value) =
             (self.line.map(|line| line.to_string()), self.value.as_ref().map(|value| format!("\"{value}\"")));
         let facts = [("file", &self.file), ("line", &line), ("column", &self.column), ("value", &value)];

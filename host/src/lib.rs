@@ -29,6 +29,7 @@ mod flow;
 mod guess;
 mod http;
 mod metadata;
+#[doc(hidden)]
 pub mod outline;
 mod package;
 mod plugged;
@@ -44,11 +45,16 @@ mod trial;
 mod variables;
 mod yaml;
 
-pub use control::{Control, Usage};
+pub use control::Control;
+#[doc(hidden)]
+pub use control::Usage;
+#[doc(hidden)]
 pub use debugger::{Debugger, Moment, Variable, View};
 pub use diagnostic::{Diagnostic, Diagnostics, Location};
 pub use eval::{Evaluated, evaluate};
 pub use event::Event;
+#[doc(hidden)]
+pub use flow::Portion;
 pub use guess::guess;
 pub use package::Package;
 /// The types of the columns that [`Run::rows`] gives.

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -10,15 +10,15 @@ use crate::configure::{Given, Origins, configure, show};
 use crate::diagnostic::{Problem, problem};
 use crate::event::Listener;
 use crate::execute::{Findings, Frame, PackageRun, Shared, on_deep_stack};
-use crate::flow::Tap;
+use crate::flow::{Portion, Tap};
 use crate::metadata::{self, Purpose};
 use crate::outline::{self, Outline};
-use crate::package::Finder;
+use crate::package::{CheckpointSpec, Finder};
 use crate::report::milliseconds;
 use crate::secrets::{MASK, UNAVAILABLE};
 use crate::services::Room;
 use crate::variables::Slot;
-use crate::{Control, Debugger, Diagnostics, Event, Package, Plugins, Report};
+use crate::{Control, Debugger, Diagnostics, Event, Package, Plugins, Report, TaskReport};
 
 /// A package with its parameters and settings, ready to validate or execute.
 pub struct Run<'a> {
@@ -27,6 +27,7 @@ pub struct Run<'a> {
     given: Given,
     threads: usize,
     room: Room,
+    once: Option<PathBuf>,
     control: Control,
     listener: Listener,
     finder: Option<Finder>,
@@ -45,6 +46,7 @@ impl<'a> Run<'a> {
             given,
             threads,
             room: Room::default(),
+            once: None,
             control,
             listener: Arc::new(|_| ()),
             finder: None,
@@ -103,6 +105,13 @@ impl<'a> Run<'a> {
         self
     }
 
+    /// Keeps a checkpoint in `file`, in the place of the package's own, and keeps it after success too. However often the
+    /// package is run with that file, what has finished is not done again.
+    #[must_use]
+    pub fn once(self, file: &Path) -> Self {
+        Self { once: Some(file.into()), ..self }
+    }
+
     #[must_use]
     pub fn control(self, control: &Control) -> Self {
         Self { control: control.clone(), ..self }
@@ -115,6 +124,7 @@ impl<'a> Run<'a> {
     }
 
     /// Lets `debugger` hold tasks at their events and look at rows, in child packages too.
+    #[doc(hidden)]
     #[must_use]
     pub fn debugger(self, debugger: Arc<dyn Debugger>) -> Self {
         Self { debugger: Some(debugger), ..self }
@@ -164,6 +174,7 @@ impl<'a> Run<'a> {
     }
 
     /// The package's shape and its problems, however invalid it is. `offline` is as for [`Self::validate`].
+    #[doc(hidden)]
     pub fn outline(&self, offline: bool) -> Result<Outline, Diagnostics> {
         self.with_configured(Purpose::Check, offline, |package, _| {
             let (spec, secrets) = (&package.spec, &package.shared.secrets);
@@ -180,10 +191,17 @@ impl<'a> Run<'a> {
     /// Runs only the nodes of the flow `task` that lead to `from`, for a [debugger](Self::debugger) to view: no other task,
     /// handler, log or destination. What a transform writes to a database or a file is undone. Each loop around the flow is
     /// at its first item. Cancelling it is no error.
+    #[doc(hidden)]
     pub fn preview(&self, task: &str, from: &str) -> Result<(), Diagnostics> {
+        self.rehearse(task, Portion::UpTo(from)).map(drop)
+    }
+
+    /// As [`Self::preview`], for any portion of a flow.
+    #[doc(hidden)]
+    pub fn rehearse(&self, task: &str, portion: Portion<'_>) -> Result<TaskReport, Diagnostics> {
         self.with_package(Purpose::Check, |package, _| {
             let problems: Vec<_> = package.spec.problems.iter().chain(&package.spec.unset).cloned().collect();
-            if problems.is_empty() { package.preview(task, from) } else { Err(problems) }
+            if problems.is_empty() { package.rehearse(task, portion) } else { Err(problems) }
         })
     }
 
@@ -264,6 +282,9 @@ impl<'a> Run<'a> {
         shared.taps.get_or_init(|| self.taps.clone());
         let result = on_deep_stack(|| {
             let (mut spec, origins) = configure(self.package, &self.given, None, &shared, offline);
+            if let Some(file) = &self.once {
+                spec.checkpoint = Some(CheckpointSpec::once(file, &self.package.root));
+            }
             spec.problems.extend(self.taps.iter().filter_map(|tap| tap.check(&spec.root).err()));
             work(&PackageRun::new(&shared, spec, None), origins)
         });

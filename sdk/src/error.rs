@@ -49,6 +49,11 @@ impl Error {
         self
     }
 
+    /// A property has a value that will not do.
+    pub fn invalid(property: &str, message: impl Into<String>) -> Self {
+        Self::new("property.invalid", message).property([property])
+    }
+
     /// The property at fault, such as `["columns", "total"]`, so that the host can point at it.
     #[must_use]
     pub fn property<S: ToString>(mut self, path: impl IntoIterator<Item = S>) -> Self {

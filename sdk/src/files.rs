@@ -102,6 +102,12 @@ impl Host {
         ask!(self, HostCall::FindFiles(pattern.into()), HostReply::Paths(paths) => paths)
     }
 
+    /// As [`Host::find_files`], and it is an error if there is none.
+    pub fn require_files(&self, pattern: &str) -> Result<Vec<String>> {
+        let paths = Some(self.find_files(pattern)?).filter(|paths| !paths.is_empty());
+        paths.ok_or_else(|| Error::new("file.not_found", format!("no file matches `{pattern}`")))
+    }
+
     /// Opens a file to read. `-` is standard input.
     pub fn open_file(&self, path: &str) -> Result<InputFile> {
         ask!(self, HostCall::OpenFile(path.into()), HostReply::File(file) => InputFile::new(self.clone(), file))

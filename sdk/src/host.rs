@@ -144,6 +144,18 @@ impl Host {
         self.tell(HostCall::RunPackage { path: path.into(), parameters })
     }
 
+    /// For a task that has had a package run elsewhere: takes in that run's report, as `penstock run --report` writes it.
+    /// Its tasks become this one's, as a child's are, and if it failed its errors are raised.
+    pub fn include_report(&self, report: &serde_json::Value) -> Result<()> {
+        self.tell(HostCall::IncludeReport(report.to_string()))
+    }
+
+    /// Names this run of the task, for a server that must not do its work twice. It is the same for each retry, and for a
+    /// run that resumes the task from a checkpoint. It differs for each item of a loop, and for each new run.
+    pub fn work_id(&self) -> Result<String> {
+        ask!(self, HostCall::WorkId, HostReply::Text(id) => id)
+    }
+
     /// For native code that calls the system: the absolute form of a path on this machine.
     pub fn local_path(&self, path: &str) -> Result<String> {
         ask!(self, HostCall::LocalPath(path.into()), HostReply::Text(path) => path)

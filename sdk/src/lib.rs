@@ -82,8 +82,8 @@ pub use penstock_expr as expr;
 pub use penstock_macros::properties;
 pub use plan::{Input, InputColumn, NewColumn, OutputId, Plan};
 pub use property::{
-    ColumnList, ConnectionName, Expression, FilePath, Literal, Map, NoProperties, Secret, ShortForm, Shortened,
-    TimeSpan, TypeName,
+    ColumnList, ConnectionName, Expression, FilePath, Literal, Map, NoProperties, Partition, Public, Secret, ShortForm,
+    Shortened, TimeSpan, TypeName,
 };
 pub use rows::{Row, Rows};
 pub use session::{Answer, Message, Session};

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Deref;
+use std::num::NonZeroU32;
+use std::ops::{Deref, Range};
 use std::time::Duration;
 
 use penstock_columns::DataType;
@@ -116,28 +117,80 @@ text_with_format!(ConnectionName, "penstock-connection");
 text_with_format!(Secret, "penstock-secret");
 text_with_format!(TimeSpan, "penstock-duration");
 
-/// A value that a package must write out, with no `{expr: …}` in it: code, for one, which data should never become.
-#[derive(Clone, Debug, Default, Deserialize, serde::Serialize)]
-#[serde(transparent)]
-pub struct Literal<T>(pub T);
+macro_rules! marked {
+    ($(#[$doc:meta])* $wrapper:ident, $mark:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, Deserialize, serde::Serialize)]
+        #[serde(transparent)]
+        pub struct $wrapper<T>(pub T);
 
-impl<T> Deref for Literal<T> {
-    type Target = T;
+        impl<T> Deref for $wrapper<T> {
+            type Target = T;
 
-    fn deref(&self) -> &T {
-        &self.0
+            fn deref(&self) -> &T {
+                &self.0
+            }
+        }
+
+        impl<T: JsonSchema> JsonSchema for $wrapper<T> {
+            fn schema_name() -> Cow<'static, str> {
+                format!("{}{}", stringify!($wrapper), T::schema_name()).into()
+            }
+
+            fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+                let mut schema = T::json_schema(generator);
+                schema.insert($mark.into(), true.into());
+                schema
+            }
+        }
+    };
+}
+
+marked! {
+    /// A value that a package must write out, with no `{expr: …}` in it: code, for one, which data should never become.
+    Literal, "x-penstock-literal"
+}
+
+marked! {
+    /// A value that will be stored or shown where the host cannot mask it, so that it refuses a secret in it.
+    Public, "x-penstock-public"
+}
+
+/// One of several parts of a source's input, which together have each row once.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "WrittenPartition")]
+pub struct Partition {
+    index: u32,
+    count: u32,
+}
+
+#[properties]
+struct WrittenPartition {
+    /// Which one, from 1.
+    number: NonZeroU32,
+    /// How many there are.
+    of: NonZeroU32,
+}
+
+impl TryFrom<WrittenPartition> for Partition {
+    type Error = String;
+
+    fn try_from(WrittenPartition { number, of }: WrittenPartition) -> Result<Self, String> {
+        let partition = (number <= of).then(|| Self { index: number.get() - 1, count: of.get() });
+        partition.ok_or_else(|| format!("there is no partition {number} of {of}"))
     }
 }
 
-impl<T: JsonSchema> JsonSchema for Literal<T> {
-    fn schema_name() -> Cow<'static, str> {
-        format!("Literal{}", T::schema_name()).into()
+impl Partition {
+    /// Its share of so many rows or bytes.
+    pub fn share_of(self, total: u64) -> Range<u64> {
+        let bound = |index: u32| (u128::from(total) * u128::from(index) / u128::from(self.count)) as u64;
+        bound(self.index)..bound(self.index + 1)
     }
 
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let mut schema = T::json_schema(generator);
-        schema.insert("x-penstock-literal".into(), true.into());
-        schema
+    /// For an input of unknown size, whose pieces go to each partition in turn: whether it gets this one, from 0.
+    pub fn has_piece(self, piece: u64) -> bool {
+        piece % u64::from(self.count) == u64::from(self.index)
     }
 }
 

@@ -72,6 +72,11 @@ impl Rows {
         &self.buffer.columns()[column.slot]
     }
 
+    /// These columns, sharing their memory.
+    pub fn gather<T: ?Sized>(&self, columns: &[InputColumn<T>]) -> Buffer {
+        Buffer::new(self.count(), columns.iter().map(|column| self.column(*column).clone()).collect())
+    }
+
     /// Gives a new column all its values. One that is never set is NULL.
     pub fn set_column(&mut self, column: NewColumn, values: Column) {
         self.results.computed[column.0] = Computed::Whole(values);

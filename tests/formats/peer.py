@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import random
 import sys
 import zipfile
 
@@ -24,6 +25,36 @@ def parquet():
         pyarrow.parquet.write_table(table, f"{codec}.parquet", compression=codec, write_page_checksum=True)
     end = pyarrow.table({"at": [datetime.datetime(9999, 12, 31)], "price": [decimal.Decimal("-1.50")]})
     pyarrow.parquet.write_table(end, "spark.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+
+
+def varied():
+    """Columns with few and many distinct values, and with NULLs in all proportions."""
+    dice, rows, columns = random.Random(3), 40_000, {}
+    kinds = {
+        "int": (pyarrow.int32(), lambda n: n - 7),
+        "big": (pyarrow.int64(), lambda n: -(n << 40)),
+        "day": (pyarrow.date32(), lambda n: datetime.date.min + datetime.timedelta(n)),
+        "short": (pyarrow.string(), lambda n: "é" * (n % 9) + str(n) * (n > 0)),
+        "alike": (pyarrow.string(), lambda n: f"the same start {n:05} and the same middle and the very same end"),
+    }
+    for name, (kind, value) in kinds.items():
+        for distinct, nulls in [(1, 0), (2, 0.5), (20, 0), (300, 0.01), (9000, 0), (99_999, 0.3), (5, 1)]:
+            values = [None if dice.random() < nulls else value(dice.randrange(distinct)) for _ in range(rows)]
+            columns[f"{name}_{distinct}"] = pyarrow.array(values, kind)
+        columns[f"{name}_runs"] = pyarrow.array([value(row // 100) for row in range(rows)], kind)
+    pyarrow.parquet.write_table(pyarrow.table(columns), "varied.parquet")
+
+
+def differences(path):
+    ours, theirs = (pyarrow.parquet.ParquetFile(name) for name in [path, "varied.parquet"])
+    tables = ours.read(), theirs.read()
+
+    def facts(file, table, at):
+        known = file.metadata.row_group(0).column(at).statistics
+        return table.column(at).to_pylist(), known.null_count, known.has_min_max and (known.min, known.max)
+
+    names = enumerate(tables[1].column_names)
+    print([name for at, name in names if facts(ours, tables[0], at) != facts(theirs, tables[1], at)])
 
 
 def excel():
@@ -55,4 +86,4 @@ def show(path):
         print([(cell.data_type, str(cell.value)) for cell in openpyxl.load_workbook(path).active[2]])
 
 
-{"parquet": parquet, "excel": excel, "show": show}[sys.argv[1]](*sys.argv[2:])
+{own.__name__: own for own in [parquet, varied, differences, excel, show]}[sys.argv[1]](*sys.argv[2:])

@@ -12,6 +12,7 @@ tasks:
     tasks: &note {note: {use: expression, with: {set: '@trail = @trail + @item + ";"'}}}
   words: {after: [rows], foreach: {use: list, with: {variable: words}, into: [item]}, tasks: *note}
   items: {after: [words], foreach: {use: items, with: {items: [w, x, y, z]}, into: [item]}, tasks: *note}
-  tell: {after: [items], use: raise-event, with: {event: acme/Done, message: done}}
+  numbers: {after: [items], foreach: {use: range, with: {to: 4}, into: [item]}, tasks: *note}
+  tell: {after: [numbers], use: raise-event, with: {event: acme/Done, message: done}}
   pause: {after: [tell], use: wait, with: {time: 1ms}}
   call: {after: [pause], use: execute-package, with: {path: process.yaml}}

@@ -72,6 +72,14 @@ fn other_libraries_read_what_is_written() {
 }
 
 #[test]
+fn pyarrow_finds_the_same_values_and_statistics_in_a_copy() {
+    let folder = Folder::new();
+    peer(&folder, &["varied"]);
+    folder.penstock(&["copy", "varied.parquet", "copy.parquet"]).expect(0, &[]);
+    assert_eq!(peer(&folder, &["differences", "copy.parquet"]), "[]\n");
+}
+
+#[test]
 fn damage_is_an_error_and_never_a_panic() {
     let (folder, mut random) = (Folder::new(), dice(1));
     folder.write("in.csv", (0..40).fold("id,note\n".to_owned(), |text, n| text + &format!("{n},é{}\n", n % 3)));

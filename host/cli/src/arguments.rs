@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,7 @@ use crate::deploy::{DeployOptions, DeploymentOptions};
 use crate::exit::{Exit, Refusal};
 use crate::loading::PluginOptions;
 use crate::plugin::PluginCommand;
+use crate::profile::ProfileOptions;
 use crate::runs::RunsOptions;
 use crate::say;
 use crate::ssis::{self, ImportOptions};
@@ -59,6 +61,16 @@ pub enum Command {
     },
     /// Show the first rows of a path, and write to no destination
     Preview(PreviewOptions),
+    /// Time a flow's sources, its transforms and the whole, keep nothing, and name the bottleneck
+    Profile(ProfileOptions),
+    /// Run deployments for packages on other machines, through Temporal
+    #[command(disable_help_flag = true)]
+    Worker {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        options: Vec<OsString>,
+    },
+    /// Print a script that makes a shell complete this command
+    Completions { shell: clap_complete::Shell },
     /// Draw, edit, run and debug packages in a browser
     Studio(StudioOptions),
     /// Print a picture of a package, as SVG or Mermaid
@@ -167,6 +179,12 @@ pub struct RunOptions {
     /// Save each call into a plugin that fails in this folder, with its rows, for `penstock plugin replay`
     #[arg(long, value_name = "FOLDER")]
     pub save_failures: Option<PathBuf>,
+    /// Keep a checkpoint in this file, after success too, so that the same command repeats nothing when it is run again
+    #[arg(long, value_name = "FILE")]
+    pub once: Option<PathBuf>,
+    /// For `penstock worker`: add each message to this file, and cancel when standard input ends
+    #[arg(long, value_name = "FILE", hide = true)]
+    pub for_worker: Option<PathBuf>,
 }
 
 #[derive(Args)]

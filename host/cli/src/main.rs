@@ -8,6 +8,7 @@ mod display;
 mod exit;
 mod loading;
 mod plugin;
+mod profile;
 mod run;
 mod runs;
 mod ssis;
@@ -15,11 +16,13 @@ mod store;
 mod studio;
 mod summary;
 mod taps;
+mod worker;
 mod written;
 
 use std::io::{Read, Write};
 use std::process::ExitCode;
 
+use clap::CommandFactory;
 use penstock_host::Event;
 use serde_json::json;
 
@@ -36,6 +39,9 @@ fn main() -> ExitCode {
     let exit = match Arguments::read().command {
         Command::Run { package, run, taps } => Ok(run::run(&package, &run, &taps)),
         Command::Preview(options) => taps::preview(&options),
+        Command::Profile(options) => profile::profile(&options),
+        Command::Worker { options } => Err(worker::become_one(&options)),
+        Command::Completions { shell } => Ok(completions(shell)),
         Command::Studio(options) => studio::studio(options),
         Command::Graph(options) => studio::graph(&options),
         Command::Runs(options) => runs::runs(&options),
@@ -103,6 +109,12 @@ fn configuration(options: &PackageOptions) -> Result<Exit, Refusal> {
 
 fn schema(options: &PluginOptions) -> Result<Exit, Refusal> {
     Ok(print(load_plugins(options)?.package_schema()))
+}
+
+fn completions(shell: clap_complete::Shell) -> Exit {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "penstock", &mut script);
+    print(script)
 }
 
 fn encrypt(recipients: &[String]) -> Exit {

@@ -13,6 +13,7 @@ use crate::display::Display;
 use crate::exit::{Exit, Refusal};
 use crate::say;
 use crate::taps::Taps;
+use crate::worker::Attendance;
 
 pub fn run(package: &PackageOptions, options: &RunOptions, taps: &[(String, String)]) -> Exit {
     recorded(options, &package.package, |recorder| {
@@ -98,13 +99,18 @@ pub fn shown(
     cancel_on_signal(control.clone(), display.clone());
     watch(control.clone(), display.clone());
     let ear = display.clone();
-    let run = run.control(&control).listener(move |event| match event {
-        Event::Diagnostic(problem) => ear.problem(&reword(problem)),
-        event => {
-            recorder.iter().for_each(|recorder| recorder.hear(event));
-            ear.hear(event);
+    let attendance = options.for_worker.as_ref().map(|messages| Attendance::start(messages, control.clone()));
+    let run = run.control(&control).listener(move |event| {
+        attendance.iter().for_each(|attendance| attendance.hear(event));
+        match event {
+            Event::Diagnostic(problem) => ear.problem(&reword(problem)),
+            event => {
+                recorder.iter().for_each(|recorder| recorder.hear(event));
+                ear.hear(event);
+            }
         }
     });
+    let run = options.once.as_deref().into_iter().fold(run, Run::once);
     let run = options.save_failures.as_deref().into_iter().fold(run, Run::save_failures);
     let report = options.resources.bind(run).execute()?;
     display.finish(&report);
@@ -112,7 +118,7 @@ pub fn shown(
 }
 
 /// Ctrl-C, SIGTERM and SIGHUP cancel the run. A second signal ends the process at once.
-fn cancel_on_signal(control: Control, display: Arc<Display>) {
+pub fn cancel_on_signal(control: Control, display: Arc<Display>) {
     let handler = move || {
         if control.is_cancelled() {
             std::process::exit(Exit::Cancelled as i32);

@@ -8,7 +8,7 @@ use crate::diagnostic::{Problem, problem};
 /// How a flow commits before its end.
 pub(super) enum Commits {
     AtTheEnd,
-    /// For a preview.
+    /// For a rehearsal, which undoes all.
     Never,
     /// After each run of `rows` from one source, once they have all reached their ends.
     AtRest {

@@ -52,6 +52,15 @@ pub(crate) struct CheckpointSpec {
     pub path: Setting<String>,
     pub resume: Resume,
     pub max_age: Duration,
+    pub outlasts_success: bool,
+}
+
+impl CheckpointSpec {
+    /// For [`Run::once`](crate::Run::once).
+    pub fn once(path: &Path, root: &Yaml) -> Self {
+        let path = Setting::Fixed(std::path::absolute(path).as_deref().unwrap_or(path).to_string_lossy().into());
+        Self { yaml: root.clone(), path, resume: Resume::IfExists, max_age: Duration::MAX, outlasts_success: true }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -172,5 +181,6 @@ fn checkpoint(written: &Yaml, problems: &mut Problems) -> Option<CheckpointSpec>
         path: keys.setting("path", |path| Ok(path.to_owned()), problems)?,
         resume: resume.unwrap_or(Resume::IfExists),
         max_age: max_age.unwrap_or(USUAL_MAX_AGE),
+        outlasts_success: false,
     })
 }

@@ -66,8 +66,8 @@ impl Plugins {
             for component in &locked.components {
                 let slot = match self.components.get(component) {
                     None => slot.clone(),
-                    Some(Slot::Ready(other)) if other.path.is_some() => continue,
-                    Some(Slot::Ready(_)) => disputed(component, name, "this program"),
+                    Some(Slot::Loaded(_)) => continue,
+                    Some(Slot::Linked(_)) => disputed(component, name, "this program"),
                     Some(Slot::Installed(other)) => disputed(component, name, &format!("the bundle `{}`", other.name)),
                     Some(Slot::Disputed(_)) => continue,
                 };

@@ -5,6 +5,7 @@ mod code;
 mod grants;
 mod installed;
 mod library;
+mod linked;
 mod permit;
 mod wasm;
 
@@ -15,7 +16,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use penstock_contract::native::{LibHeader, NativePlugin};
 use penstock_contract::{ComponentInfo, Error, Instance, Kind, Services};
 use serde_json::Value as Json;
 
@@ -25,6 +25,7 @@ pub use self::grants::Grant;
 pub(crate) use self::grants::{Access, Right};
 use self::installed::{Installed, disputed};
 pub(crate) use self::library::platform_of;
+use self::linked::Linked;
 use self::permit::Ceilings;
 pub(crate) use self::permit::{Limits, Permit};
 use self::wasm::MAX_GUEST_BYTES;
@@ -151,15 +152,21 @@ pub(crate) fn is_component_name(name: &str) -> bool {
 /// What a component's name stands for.
 #[derive(Clone)]
 enum Slot {
-    Ready(Arc<Component>),
+    Linked(Arc<Linked>),
+    Loaded(Arc<Component>),
     Installed(Arc<Installed>),
     Disputed(Problem),
 }
 
 impl Slot {
+    fn path(&self) -> Option<&Path> {
+        if let Self::Loaded(component) = self { component.path.as_deref() } else { None }
+    }
+
     fn open(&self, name: &str) -> Result<&Arc<Component>, &Diagnostic> {
         match self {
-            Self::Ready(component) => Ok(component),
+            Self::Linked(plugin) => plugin.component(name),
+            Self::Loaded(component) => Ok(component),
             Self::Installed(bundle) => bundle.component(name),
             Self::Disputed(problem) => Err(problem),
         }
@@ -197,12 +204,6 @@ impl Plugins {
         self.grants.push(grant);
     }
 
-    /// Adds a plugin that is linked into this program: the `PLUGIN` of its crate.
-    pub fn link(&mut self, plugin: &'static LibHeader) -> Result<(), Diagnostics> {
-        let plugin = NativePlugin::open(plugin).map_err(|reason| problem("plugin.load", reason))?;
-        Ok(self.add_code(Code::Native(plugin), Runtime::Linked, None)?)
-    }
-
     /// Loads a native library, a `.wasm` file or a bundle, or all of those in a folder. A loaded component takes
     /// the place of a linked or installed one of the same name.
     ///
@@ -225,39 +226,45 @@ impl Plugins {
         if ends(path, bundle::EXTENSION) {
             let permit = Arc::new(Permit::of_file(&self.grants, self.ceilings));
             let components = bundled::components(Bundle::open(path)?.manifest, path.into(), &permit, &self.guests);
-            return components.into_iter().try_for_each(|component| self.add(component, Some(path)));
+            return components.into_iter().try_for_each(|component| self.add_loaded(component, path));
         }
         if !ends(path, "wasm") {
             let plugins = Code::of_library(path).map_err(refused)?;
-            return plugins.into_iter().try_for_each(|code| self.add_code(code, Runtime::Native, Some(path)));
+            return plugins.into_iter().try_for_each(|code| self.add_code(code, Runtime::Native, path));
         }
         if path.metadata().is_ok_and(|file| file.len() > MAX_GUEST_BYTES) {
             return Err(refused(format!("it is over the limit of {} MiB", MAX_GUEST_BYTES >> 20)));
         }
         let wasm = std::fs::read(path).map_err(|error| refused(error.to_string()))?;
-        self.add_code(self.guests.load(&wasm).map_err(refused)?, Runtime::Wasm, Some(path))
+        self.add_code(self.guests.load(&wasm).map_err(refused)?, Runtime::Wasm, path)
     }
 
-    fn add_code(&mut self, code: Code, runtime: Runtime, path: Option<&Path>) -> Result<(), Problem> {
+    fn add_code(&mut self, code: Code, runtime: Runtime, path: &Path) -> Result<(), Problem> {
         let permit = Arc::new(Permit::of_file(&self.grants, self.ceilings));
-        let described = code.describe().map_err(|error| Diagnostic::from_plugin(*error).within(&origin(path)))?;
-        described.into_iter().try_for_each(|info| self.add(Component::new(info, runtime, code.clone(), &permit), path))
+        let described = code.describe().map_err(|error| Diagnostic::from_plugin(*error).within(&origin(Some(path))))?;
+        described
+            .into_iter()
+            .try_for_each(|info| self.add_loaded(Component::new(info, runtime, code.clone(), &permit), path))
     }
 
-    fn add(&mut self, component: Component, path: Option<&Path>) -> Result<(), Problem> {
-        let name = component.name().to_owned();
+    fn add_loaded(&mut self, component: Component, path: &Path) -> Result<(), Problem> {
+        self.add(component.name().into(), Slot::Loaded(Arc::new(Component { path: Some(path.into()), ..component })))
+    }
+
+    fn add(&mut self, name: String, slot: Slot) -> Result<(), Problem> {
+        let path = slot.path();
         if !is_component_name(&name) {
             let message = format!("{} has a component named `{name}`", origin(path));
             return Err(problem("plugin.name", message).help("a name is made of letters, digits and - _ . /"));
         }
-        let slot = match self.components.get(&name) {
-            Some(Slot::Ready(other)) if other.path.is_some() || path.is_none() => {
-                let (first, second) = (origin(other.path.as_deref()), origin(path));
+        let slot = match (self.components.get(&name), &slot) {
+            (Some(other @ Slot::Loaded(_)), _) | (Some(other @ Slot::Linked(_)), Slot::Linked(_)) => {
+                let (first, second) = (origin(other.path()), origin(path));
                 let message = format!("both {first} and {second} have the component `{name}`");
                 return Err(problem("plugin.duplicate", message).help("load only one of them"));
             }
-            Some(Slot::Installed(bundle)) if path.is_none() => disputed(&name, &bundle.name, "this program"),
-            _ => Slot::Ready(Arc::new(Component { path: path.map(Path::to_owned), ..component })),
+            (Some(Slot::Installed(bundle)), Slot::Linked(_)) => disputed(&name, &bundle.name, "this program"),
+            _ => slot,
         };
         self.components.insert(name, slot);
         Ok(())
@@ -277,9 +284,7 @@ impl Plugins {
 
     /// The files that were [loaded](Self::load), without opening any installed bundle.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        self.components
-            .values()
-            .filter_map(|slot| if let Slot::Ready(ready) = slot { ready.path.as_deref() } else { None })
+        self.components.values().filter_map(Slot::path)
     }
 
     /// Finds what `use` names: `name` or `name@version`.

@@ -37,6 +37,7 @@ pub(crate) fn read(with: &Yaml, schema: &Json, environment: &Environment<'_>) ->
         postponed: false,
         evaluating: true,
         is_literal: false,
+        is_public: false,
         depth: 0,
     };
     let entries = with.entries().map_err(|problem| vec![problem])?;
@@ -87,6 +88,8 @@ struct Reader<'a> {
     evaluating: bool,
     /// Within a property that takes no expression.
     is_literal: bool,
+    /// Within one that takes no secret.
+    is_public: bool,
     depth: usize,
 }
 
@@ -97,10 +100,11 @@ impl Reader<'_> {
     }
 
     fn value(&mut self, node: &Yaml, schema: Schema<'_>) -> Json {
-        let outer = self.is_literal;
-        self.is_literal |= schema.is_literal() || schema.choices().iter().any(|choice| choice.is_literal());
+        let (outer, choices) = ((self.is_literal, self.is_public), schema.choices());
+        self.is_literal |= schema.is_literal() || choices.iter().any(|choice| choice.is_literal());
+        self.is_public |= schema.is_public() || choices.iter().any(|choice| choice.is_public());
         let json = self.written(node, schema);
-        self.is_literal = outer;
+        (self.is_literal, self.is_public) = outer;
         json
     }
 
@@ -183,6 +187,10 @@ impl Reader<'_> {
     /// The value of `{expr: …}`, read as if its text had been typed in its place.
     fn computed(&mut self, expression: &Yaml, schema: Schema<'_>, choices: &[Schema<'_>]) -> Json {
         let text = match self.environment.evaluate(expression) {
+            Ok(_) if self.is_public && self.environment.saw_secret.get() => {
+                let refusal = problem("property.secret", "this property is stored in the open, so it takes no secret");
+                return self.fail(refusal.at(&expression.at).help("have whatever needs the secret read it for itself"));
+            }
             Ok(Some(value)) => value.text(),
             Ok(None) => return self.postpone(),
             Err(problem) => return self.fail(problem),

@@ -88,6 +88,10 @@ impl<'a> Schema<'a> {
         self.json["x-penstock-literal"] == true
     }
 
+    pub fn is_public(self) -> bool {
+        self.json["x-penstock-public"] == true
+    }
+
     pub fn bounds(self) -> (Option<f64>, Option<f64>) {
         (self.json["minimum"].as_f64(), self.json["maximum"].as_f64())
     }

@@ -86,9 +86,11 @@ impl Link {
         }
         let mut session = Session::of(&self.name, &self.plugged).map_err(refused)?;
         let (sender, result) = channel();
+        let under_way = self.plugged.services.world.frame.package.sessions.under_way();
         std::thread::spawn(move || {
             let reply = session.call(call);
             sender.send((session, reply)).ok();
+            drop(under_way);
         });
         let (session, reply) = loop {
             match result.recv_timeout(Duration::from_millis(20)) {

@@ -45,7 +45,7 @@ pub(crate) use self::stash::Stash;
 pub(crate) use self::world::World;
 use crate::diagnostic::problem;
 use crate::eval::Clock;
-use crate::execute::{Details, check_child, run_child};
+use crate::execute::{Details, check_child, include_report, run_child};
 use crate::package::{Kind, is_custom_event};
 use crate::plugins::Access;
 
@@ -284,6 +284,11 @@ impl Services for NodeServices {
             }
             HostCall::Http(request, body) => self.http(request, body)?,
             HostCall::RunPackage { path, parameters } => done(self.run_package(&path, parameters)?),
+            HostCall::IncludeReport(report) => {
+                self.reach.allow_packages().and_then(|()| world.require_running("include a report"))?;
+                done(include_report(frame, &report)?)
+            }
+            HostCall::WorkId => HostReply::Text(frame.claim_work_id()),
             HostCall::LocalPath(path) => {
                 let local = self.reach.allow_system().and_then(|()| self.local_path(&path))?;
                 let absolute = std::path::absolute(PathBuf::from(".").join(local))

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -13,6 +12,7 @@ use crate::plugged::{Plugged, Refusal};
 
 /// Servers drop a session that is quiet for long, and its next call would fail.
 const LONGEST_REST: Duration = Duration::from_secs(30);
+const LEAVE_TAKING: Duration = Duration::from_secs(2);
 const MOST_RESTING: usize = 32;
 
 pub(super) struct Session {
@@ -126,11 +126,15 @@ impl Session {
 
 /// A package's sessions that are not in use.
 #[derive(Default)]
-pub(crate) struct Sessions(Mutex<Vec<Session>>);
+pub(crate) struct Sessions {
+    resting: Mutex<Vec<Session>>,
+    /// Each call that is under way holds a clone.
+    calls: Arc<()>,
+}
 
 impl Sessions {
     fn take(&self, name: &str, json: &str) -> Option<Session> {
-        let mut resting = self.0.lock();
+        let mut resting = self.resting.lock();
         resting
             .extract_if(.., |session| session.last_used.elapsed() > LONGEST_REST)
             .for_each(|session| session.retire(()));
@@ -139,17 +143,23 @@ impl Sessions {
     }
 
     pub(super) fn put(&self, session: Session) {
-        let mut resting = self.0.lock();
+        let mut resting = self.resting.lock();
         resting.push(session);
         if resting.len() > MOST_RESTING {
             resting.remove(0).retire(());
         }
     }
 
+    /// Hold it while a call runs. One that its task has stopped waiting for may have something to call off.
+    pub(super) fn under_way(&self) -> Arc<()> {
+        self.calls.clone()
+    }
+
     pub fn close(&self) {
-        let (signal, all_gone) = channel::<()>();
-        std::mem::take(&mut *self.0.lock()).into_iter().for_each(|session| session.retire(signal.clone()));
-        drop(signal);
-        all_gone.recv_timeout(Duration::from_secs(2)).ok();
+        let started = Instant::now();
+        std::mem::take(&mut *self.resting.lock()).into_iter().for_each(|session| session.retire(self.under_way()));
+        while Arc::strong_count(&self.calls) > 1 && started.elapsed() < LEAVE_TAKING {
+            std::thread::sleep(Duration::from_micros(100).max(started.elapsed() / 8));
+        }
     }
 }

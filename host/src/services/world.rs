@@ -174,6 +174,11 @@ impl World {
         self.publish_outputs()
     }
 
+    /// Drops them all, even those that are to be kept after a failure.
+    pub fn drop_outputs(&self) {
+        self.outputs.lock().drain(..).for_each(|file| file.release_claim());
+    }
+
     /// Publishes the files that are to be kept after a failure, and drops the rest.
     pub fn abandon_outputs(&self) -> Vec<Problem> {
         let files = std::mem::take(&mut *self.outputs.lock());

@@ -6,6 +6,7 @@ mod expression;
 mod items;
 mod list;
 mod raise_event;
+mod range;
 mod recordset_destination;
 mod rowset;
 mod wait;
@@ -17,6 +18,7 @@ penstock_sdk::export_plugin!(
     items::Items,
     list::List,
     raise_event::RaiseEvent,
+    range::NumberRange,
     recordset_destination::RecordsetDestination,
     rowset::RowsetEnumerator,
     wait::Wait,

@@ -4,8 +4,6 @@ use penstock_sdk::columns::text::TextFormat;
 use penstock_sdk::prelude::*;
 use penstock_sdk::{ShortForm, Shortened};
 
-use crate::invalid;
-
 pub type Columns = Map<Shortened<ColumnDetails>>;
 
 #[properties]
@@ -35,14 +33,14 @@ pub struct Declared {
 
 pub fn declared(columns: &Columns) -> Result<Vec<Declared>> {
     if columns.is_empty() {
-        return Err(invalid("columns", "`columns` needs at least one column; `penstock guess FILE` lists them"));
+        return Err(Error::invalid("columns", "`columns` needs at least one column; `penstock guess FILE` lists them"));
     }
     let declared = |(name, Shortened(column)): (&String, &Shortened<ColumnDetails>)| {
         let (TypeName(data_type), plain) = (column.data_type, TextFormat::default().with_blank_as_null());
         let format = (column.format.as_ref())
             .map_or_else(|| Ok(plain.clone()), |format| plain.clone().with_format(data_type, format))
             .and_then(|format| format.check_reads(data_type).map(|()| format))
-            .map_err(|reason| invalid("columns", reason).property(["columns", name, "format"]))?;
+            .map_err(|reason| Error::invalid("columns", reason).property(["columns", name, "format"]))?;
         Ok(Declared { field: Field::new(name, data_type), path: column.path.clone(), format })
     };
     columns.iter().map(declared).collect()
@@ -59,7 +57,9 @@ pub fn written(listed: Option<&ColumnList>, plan: &mut Plan) -> Result<Vec<(Stri
         None => plan.fields().iter().map(|field| (field.name.clone(), field.name.clone())).collect(),
     };
     if names.is_empty() {
-        return Err(invalid("columns", "there are no columns to write").help("name some, or leave `columns` out"));
+        return Err(
+            Error::invalid("columns", "there are no columns to write").help("name some, or leave `columns` out")
+        );
     }
     let mut columns: Vec<(String, InputColumn)> = Vec::new();
     for (name, existing) in names {

@@ -13,11 +13,7 @@ pub type Stream = Box<dyn Read + Send>;
 
 /// At least one.
 pub fn find(host: &Host, pattern: &str) -> Result<VecDeque<String>> {
-    match host.find_files(pattern) {
-        Ok(paths) if paths.is_empty() => Err(Error::new("file.not_found", format!("no file matches `{pattern}`"))),
-        found => found.map(VecDeque::from),
-    }
-    .map_err(|error| error.property(["path"]))
+    host.require_files(pattern).map(VecDeque::from).map_err(|error| error.property(["path"]))
 }
 
 pub fn open(host: &Host, path: &str) -> Result<Stream> {

@@ -18,10 +18,6 @@ const MOST_RECORD_BYTES: usize = 64 << 20;
 const MOST_GUESSED_BYTES: usize = 64 << 20;
 const MOST_GUESSED_COLUMNS: usize = 4096;
 
-fn invalid(property: &str, message: impl Into<String>) -> Error {
-    Error::new("property.invalid", message).property([property])
-}
-
 fn too_long(what: &str) -> Error {
     Error::new("file.record_too_long", format!("{what} takes over {} MiB", MOST_RECORD_BYTES >> 20))
 }

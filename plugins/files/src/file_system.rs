@@ -80,7 +80,7 @@ impl Task for FileSystem {
                 let missing = Error::new("property.missing", format!("this operation needs `{name}`"));
                 plan.report(missing.property(["operation"]));
             } else if given && !needed.contains(&name) && !optional.contains(&name) {
-                let unused = Error::new("property.value", format!("this operation does not take `{name}`"));
+                let unused = Error::new("property.invalid", format!("this operation does not take `{name}`"));
                 plan.report(unused.help(&help).property([name]));
             }
         }

@@ -8,7 +8,7 @@ use penstock_sdk::{Reservation, Sorter};
 use crate::index::{Index, whole};
 use crate::search::Search;
 use crate::text::{normalised, rounded};
-use crate::{checked_similarity, gather, invalid, produces_copies, with_columns};
+use crate::{checked_similarity, produces_copies};
 
 #[properties]
 pub struct Properties {
@@ -65,7 +65,7 @@ impl AsyncTransform for FuzzyGrouping {
 
     fn validate(Properties { by, exact, min_similarity, exhaustive }: Properties, plan: &mut Plan) -> Result<Self> {
         if by.is_empty() {
-            return Err(invalid("by", "`by` names no column"));
+            return Err(Error::invalid("by", "`by` names no column"));
         }
         let texts = by
             .iter()
@@ -101,8 +101,8 @@ impl AsyncTransform for FuzzyGrouping {
 
     fn process_input(&mut self, rows: &mut Rows, _: &mut Output) -> Result<()> {
         let all = |rows: &Buffer| rows.keys(&(0..rows.columns().len()).map(SortKey::new).collect::<Vec<_>>());
-        let by = gather(rows, &self.by);
-        let matched = Buffer::new(rows.count(), vec![normalised(&by), all(&gather(rows, &self.exact))]);
+        let by = rows.gather(&self.by);
+        let matched = Buffer::new(rows.count(), vec![normalised(&by), all(&rows.gather(&self.exact))]);
         let (mut values, mut firsts) = (Vec::new(), Vec::new());
         for ((row, key), text) in (0..).zip(all(&matched).binaries().iter()).zip(matched.columns()[0].texts().iter()) {
             // A row without text is like no other.
@@ -119,9 +119,9 @@ impl AsyncTransform for FuzzyGrouping {
         self.memory.0.resize(self.memory.1);
         let numbers = Column::from_vec(DataType::Int64, (self.rows + 1..).take(rows.count()).collect());
         self.rows += rows.count() as i64;
-        self.pieces.push(with_columns(matched, [numbers.clone()].into_iter().chain(by.into_columns())).take(&firsts));
+        self.pieces.push(matched.with_columns([numbers.clone()].into_iter().chain(by.into_columns())).take(&firsts));
         self.held.push(
-            with_columns(gather(rows, &self.passed), [numbers, Column::from_vec(DataType::UInt32, values)]),
+            rows.gather(&self.passed).with_columns([numbers, Column::from_vec(DataType::UInt32, values)]),
             rows.sequence(),
         )
     }

@@ -13,12 +13,12 @@ export_plugin!(grouping::FuzzyGrouping, lookup::FuzzyLookup, terms::TermExtracti
 
 const REFERENCE: usize = 1;
 
-fn invalid(property: &str, message: impl Into<String>) -> Error {
-    Error::new("property.invalid", message).property([property])
-}
-
 fn checked_similarity(least: f64) -> Result<f64> {
-    if (0.0..=1.0).contains(&least) { Ok(least) } else { Err(invalid("min_similarity", "a similarity is from 0 to 1")) }
+    if (0.0..=1.0).contains(&least) {
+        Ok(least)
+    } else {
+        Err(Error::invalid("min_similarity", "a similarity is from 0 to 1"))
+    }
 }
 
 /// Declares an output of all the first input's columns, and then of those `added`.
@@ -33,12 +33,4 @@ fn produces_copies(plan: &mut Plan, name: &str, added: &[Field]) -> Result<(Outp
     let (output, order) = (plan.produces(name, &[plan.fields(), added].concat()), plan.inputs()[0].order().to_vec());
     plan.sorted(output, &order);
     Ok((output, (0..plan.fields().len()).map(|position| plan.copies(0, position, output, position)).collect()))
-}
-
-fn gather<T: ?Sized>(rows: &Rows, columns: &[InputColumn<T>]) -> Buffer {
-    Buffer::new(rows.count(), columns.iter().map(|column| rows.column(*column).clone()).collect())
-}
-
-fn with_columns(rows: Buffer, added: impl IntoIterator<Item = Column>) -> Buffer {
-    Buffer::new(rows.rows(), rows.into_columns().into_iter().chain(added).collect())
 }

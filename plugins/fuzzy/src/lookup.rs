@@ -5,7 +5,7 @@ use penstock_sdk::prelude::*;
 use crate::index::{Index, whole};
 use crate::search::Search;
 use crate::text::{normalised, rounded};
-use crate::{REFERENCE, checked_similarity, gather, invalid};
+use crate::{REFERENCE, checked_similarity};
 
 #[properties]
 pub struct Properties {
@@ -61,7 +61,7 @@ impl Transform for FuzzyLookup {
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {
         if properties.keys.is_empty() {
-            return Err(invalid("keys", "`keys` names no column"));
+            return Err(Error::invalid("keys", "`keys` names no column"));
         }
         plan.input(REFERENCE).side();
         plan.stateless();
@@ -77,7 +77,7 @@ impl Transform for FuzzyLookup {
             let columns = [reads(0, own)?, reads(REFERENCE, theirs)?];
             let [a, b] = columns.map(InputColumn::data_type);
             let common =
-                a.common(b).ok_or_else(|| invalid("exact", format!("`{own}` is {a}, and `{theirs}` is {b}")))?;
+                a.common(b).ok_or_else(|| Error::invalid("exact", format!("`{own}` is {a}, and `{theirs}` is {b}")))?;
             sides.iter_mut().zip(columns).for_each(|(side, column)| side.exact.push((column, common)));
         }
         let (mut wanted, mut added) = (Vec::new(), Vec::new());
@@ -113,7 +113,7 @@ impl Transform for FuzzyLookup {
     }
 
     fn build(&mut self, rows: &mut Rows) -> Result<()> {
-        let columns = self.sides[REFERENCE].prepare(rows)?.into_iter().chain(gather(rows, &self.wanted).into_columns());
+        let columns = self.sides[REFERENCE].prepare(rows)?.into_iter().chain(rows.gather(&self.wanted).into_columns());
         self.pieces.push(Buffer::new(rows.count(), columns.collect()));
         Ok(())
     }
@@ -173,7 +173,7 @@ impl Side {
         let exact = self.exact.iter().map(|(column, common)| rows.column(*column).widened(*common));
         let keys: Vec<_> = (0..self.exact.len()).map(SortKey::new).collect();
         Ok([
-            normalised(&gather(rows, &self.texts)),
+            normalised(&rows.gather(&self.texts)),
             Buffer::new(rows.count(), exact.collect::<Result<_, _>>()?).keys(&keys),
         ])
     }

@@ -47,7 +47,7 @@ fn ends_within_a_line(host: &Host, path: &str, size: u64) -> bool {
 
 pub fn check_path(path: &str) -> Result<()> {
     match path.is_empty() {
-        true => Err(Error::new("property.value", "the path is empty")
+        true => Err(Error::new("property.invalid", "the path is empty")
             .property(["path"])
             .help("name a file, or `-` for standard output")),
         false => Ok(()),

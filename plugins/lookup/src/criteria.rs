@@ -6,7 +6,6 @@ use std::cell::Cell;
 
 use penstock_sdk::prelude::*;
 
-use crate::invalid;
 use crate::keys::Keys;
 use crate::order::{self, SortKey};
 use crate::origin::Origin;
@@ -58,7 +57,8 @@ impl Criteria {
         };
         if properties.keys.is_empty() && properties.range.is_none() {
             plan.report(
-                invalid("keys", "`keys` names no columns").help("write `keys: {input_column: reference_column}`"),
+                Error::invalid("keys", "`keys` names no columns")
+                    .help("write `keys: {input_column: reference_column}`"),
             );
         }
         for (input, reference) in &properties.keys {
@@ -125,7 +125,7 @@ impl Criteria {
             planned.transpose().map_err(|error: Error| error.property(["range", key]))
         };
         let bounds = [bound("from", &range.from)?, bound("to", &range.to)?];
-        RangeRule::new(ours, bounds, range.includes, self.folding).map_err(|reason| invalid("range", reason))
+        RangeRule::new(ours, bounds, range.includes, self.folding).map_err(|reason| Error::invalid("range", reason))
     }
 
     fn plan_addition(&mut self, plan: &mut Plan, origin: &Origin, name: &str, existing: &str) -> Result<()> {

@@ -29,7 +29,3 @@ fn too_large(reason: &str) -> Error {
     Error::new("lookup.too_large", format!("the reference is too large to look up in: {reason}"))
         .help("filter the reference first, or add fewer columns")
 }
-
-fn invalid(property: &str, message: impl Into<String>) -> Error {
-    Error::new("property.invalid", message).property([property])
-}

@@ -5,7 +5,6 @@ use penstock_sdk::prelude::*;
 
 use crate::database::Reference;
 use crate::file::Reader;
-use crate::invalid;
 use crate::properties::Properties;
 
 pub const REFERENCE: usize = 1;
@@ -29,7 +28,7 @@ impl Origin {
         ];
         if let Some((name, _)) = for_database.iter().find(|(_, is_set)| *is_set && properties.connection.is_none()) {
             let message = format!("`{name}` is for a reference in a database, and there is no `connection`");
-            return Err(invalid(name, message).help("name the connection, or remove the property"));
+            return Err(Error::invalid(name, message).help("name the connection, or remove the property"));
         }
         let choose = "use one of `from: {input: NODE, reference: NODE}`, `connection` and `cache_file`";
         match (plan.inputs().len() > REFERENCE, &properties.connection, &properties.cache_file) {
@@ -49,7 +48,7 @@ impl Origin {
             }
             (_, _, file) => {
                 let property = if file.is_some() { "cache_file" } else { "connection" };
-                Err(invalid(property, "the lookup has more than one reference").help(choose))
+                Err(Error::invalid(property, "the lookup has more than one reference").help(choose))
             }
         }
     }

@@ -5,7 +5,6 @@ use penstock_sdk::prelude::*;
 
 use crate::criteria::Criteria;
 use crate::index::Answer;
-use crate::invalid;
 use crate::properties::OnNoMatch;
 
 pub struct Router {
@@ -20,7 +19,7 @@ impl Router {
         let is_attached = plan.is_attached("no_match");
         if is_attached && on_no_match == Some(OnNoMatch::Fail) {
             let message = "`on_no_match` is `fail`, so no row would reach the node that reads `no_match`";
-            plan.report(invalid("on_no_match", message).help("remove `on_no_match` to send the rows there"));
+            plan.report(Error::invalid("on_no_match", message).help("remove `on_no_match` to send the rows there"));
         }
         let output = plan.output("output");
         let fields = plan.fields().to_vec();

@@ -20,7 +20,7 @@ impl<T> OneOrList<T> {
 }
 
 pub fn invalid(message: impl Into<String>) -> Error {
-    Error::new("property.value", message)
+    Error::new("property.invalid", message)
 }
 
 pub fn check_one_body(body: &Option<String>, body_file: &Option<FilePath>) -> Result<()> {

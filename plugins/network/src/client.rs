@@ -11,18 +11,18 @@ use ureq::tls::{Certificate, ClientCert, TlsConfig};
 use ureq::{Agent, Proxy, SendBody, Timeout};
 use url::Url;
 
-use crate::server::{Server, invalid};
+use crate::server::Server;
 use crate::tls;
 use crate::transfer::{Outgoing, Part, receive};
 
 /// A property that is an `http` or `https` address. Errors leave its text out, as it may hold a secret.
 pub fn web_address(property: &str, text: &str) -> Result<Url> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-        invalid(property, format!("`{property}` is not an http or https address"))
+        Error::invalid(property, format!("`{property}` is not an http or https address"))
             .help("write it in full, as in https://example.com:8443/path")
     })?;
     if !url.username().is_empty() || url.password().is_some() {
-        return Err(invalid(property, format!("`{property}` holds a user or a password"))
+        return Err(Error::invalid(property, format!("`{property}` holds a user or a password"))
             .help("give those in their own properties, where a password is kept out of logs"));
     }
     Ok(url)

@@ -16,20 +16,16 @@ pub fn time_limit(timeout: Option<TimeSpan>) -> Result<Duration> {
     const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
     let limit = timeout.map_or(Duration::from_secs(30), |span| span.0);
     if limit.is_zero() || limit > LONGEST {
-        return Err(invalid("timeout", "`timeout` must be more than zero and at most a day")
+        return Err(Error::invalid("timeout", "`timeout` must be more than zero and at most a day")
             .help("it limits each network step, and not the whole transfer"));
     }
     Ok(limit)
 }
 
-pub fn invalid(property: &str, message: impl Into<String>) -> Error {
-    Error::new("property.invalid", message).property([property])
-}
-
 /// Refuses text that would end a command or header early. It may be a secret, so it is not shown.
 pub fn one_line(property: &str, text: &str) -> Result<()> {
     if text.contains(char::is_control) {
-        return Err(invalid(property, format!("`{property}` holds a line end or another control character")));
+        return Err(Error::invalid(property, format!("`{property}` holds a line end or another control character")));
     }
     Ok(())
 }
@@ -65,12 +61,12 @@ impl Server {
             Ok(name) => name.to_string(),
             // The text is not shown, as a pasted URL may hold a password.
             Err(_) => {
-                return Err(invalid("host", "`host` is not a host name or an address")
+                return Err(Error::invalid("host", "`host` is not a host name or an address")
                     .help("write only the name, such as files.example.com, and give the port in `port`"));
             }
         };
         if port == 0 {
-            return Err(invalid("port", "`port` must be from 1 to 65535"));
+            return Err(Error::invalid("port", "`port` must be from 1 to 65535"));
         }
         Ok(Self { host, port, timeout: time_limit(timeout)? })
     }

@@ -12,7 +12,7 @@ use penstock_sdk::prelude::*;
 use penstock_sdk::serde_json::json;
 use penstock_sdk::{Answer, Message, Secret, TimeSpan};
 
-use crate::server::{Server, invalid, one_line, quoted};
+use crate::server::{Server, one_line, quoted};
 use crate::tls;
 use crate::transfer::PIECE;
 
@@ -62,15 +62,15 @@ struct Login {
 impl Properties {
     fn login(&self) -> Result<Option<Login>> {
         let (property, secret, mechanisms): (_, _, &[_]) = match (&self.password, &self.token) {
-            (Some(_), Some(_)) => return Err(invalid("token", "give either `password` or `token`")),
+            (Some(_), Some(_)) => return Err(Error::invalid("token", "give either `password` or `token`")),
             (Some(password), None) => ("password", password, &[Mechanism::Plain, Mechanism::Login]),
             (None, Some(token)) => ("token", token, &[Mechanism::Xoauth2]),
             (None, None) if self.user.is_some() => {
-                return Err(invalid("user", "`user` needs a `password` or a `token`"));
+                return Err(Error::invalid("user", "`user` needs a `password` or a `token`"));
             }
             (None, None) => return Ok(None),
         };
-        let user = self.user.clone().ok_or_else(|| invalid(property, format!("`{property}` needs a `user`")))?;
+        let user = self.user.clone().ok_or_else(|| Error::invalid(property, format!("`{property}` needs a `user`")))?;
         one_line("user", &user)?;
         one_line(property, secret.reveal())?;
         Ok(Some(Login {

@@ -9,7 +9,7 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{CertificateError, ClientConfig, RootCertStore};
 
-use crate::server::{Server, invalid};
+use crate::server::Server;
 
 pub type Certificates = Vec<CertificateDer<'static>>;
 
@@ -23,11 +23,12 @@ pub fn read_certificates(host: &Host, property: &str, path: &str) -> Result<Cert
     const LARGEST_FILE: u64 = 16 << 20;
     let mut pem = Vec::new();
     // A missing certificate must not pass for a missing file on the server.
-    let file = host.open_file(path).map_err(|cause| invalid(property, format!("cannot read `{property}`: {cause}")))?;
+    let file =
+        host.open_file(path).map_err(|cause| Error::invalid(property, format!("cannot read `{property}`: {cause}")))?;
     file.take(LARGEST_FILE).read_to_end(&mut pem)?;
     match CertificateDer::pem_slice_iter(&pem).collect::<Result<Certificates, _>>() {
         Ok(certificates) if !certificates.is_empty() => Ok(certificates),
-        _ => Err(invalid(property, format!("`{property}` {path} holds no readable certificate"))
+        _ => Err(Error::invalid(property, format!("`{property}` {path} holds no readable certificate"))
             .help("it must be PEM text; convert a binary one with `openssl x509 -inform der -in FILE`")),
     }
 }
@@ -38,7 +39,7 @@ pub fn roots(host: &Host, ca_file: Option<&FilePath>) -> Result<Certificates> {
     let usable = |root: &CertificateDer| RootCertStore::empty().add(root.clone()).is_ok();
     let mut roots = ca_file.map_or(Ok(Vec::new()), |path| read_certificates(host, "ca_file", path))?;
     if !roots.iter().all(usable) {
-        return Err(invalid("ca_file", "a certificate in `ca_file` is damaged"));
+        return Err(Error::invalid("ca_file", "a certificate in `ca_file` is damaged"));
     }
     roots.extend(SYSTEM.iter().filter(|root| usable(root)).cloned());
     Ok(roots)

@@ -58,7 +58,7 @@ const LONGEST_STRING: usize = 32_000;
 
 impl Properties {
     pub fn settings(self) -> Result<Settings> {
-        let invalid = |property: &str, message: &str| Error::new("odbc.property", message).property([property]);
+        let invalid = |property: &str, message: &str| Error::new("property.invalid", message).property([property]);
         let mut text = match &self.driver {
             Some(driver) => {
                 let given = [("Server", &self.server), ("Database", &self.database), ("UID", &self.user)];

@@ -3,7 +3,7 @@ use std::io::Write;
 use penstock_sdk::prelude::*;
 use penstock_sdk::{IfExists, Publish, Secret};
 
-use crate::keys::{self, KeyFiles, invalid};
+use crate::keys::{self, KeyFiles};
 use crate::message::Opener;
 use crate::signature::Signers;
 use crate::stream::Input;
@@ -43,16 +43,22 @@ impl Task for Decrypt {
 
     fn validate(task: Self, _: &mut Plan) -> Result<Self> {
         if task.private_key.is_some() && task.private_key_file.is_some() {
-            return Err(invalid("private_key_file", "give `private_key` or `private_key_file`, not both"));
+            return Err(Error::invalid("private_key_file", "give `private_key` or `private_key_file`, not both"));
         }
         if task.private_key.is_none() && task.private_key_file.is_none() && task.passphrase.is_none() {
-            return Err(invalid("from", "decrypting needs a `private_key`, a `private_key_file` or a `passphrase`"));
+            return Err(Error::invalid(
+                "from",
+                "decrypting needs a `private_key`, a `private_key_file` or a `passphrase`",
+            ));
         }
         if task.signed_by.as_ref().is_some_and(|files| files.paths().is_empty()) {
-            return Err(invalid("signed_by", "`signed_by` lists no key"));
+            return Err(Error::invalid("signed_by", "`signed_by` lists no key"));
         }
         if &*task.to == "-" {
-            return Err(invalid("to", "a message is checked at its end, too late for standard output; name a file"));
+            return Err(Error::invalid(
+                "to",
+                "a message is checked at its end, too late for standard output; name a file",
+            ));
         }
         Ok(task)
     }

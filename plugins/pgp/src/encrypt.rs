@@ -7,7 +7,7 @@ use pgp::crypto::sym::SymmetricKeyAlgorithm::AES256;
 use pgp::types::{CompressionAlgorithm, KeyDetails, Password, SigningKey, StringToKey};
 use rand::rngs::OsRng;
 
-use crate::keys::{self, KeyFiles, invalid};
+use crate::keys::{self, KeyFiles};
 use crate::stream::{FirstError, Input, Output, PIECE_BYTES};
 use crate::validity::{self, Part, Purpose};
 
@@ -51,21 +51,24 @@ impl Task for Encrypt {
 
     fn validate(task: Self, _: &mut Plan) -> Result<Self> {
         match (&task.public_keys, &task.passphrase) {
-            (None, None) => return Err(invalid("from", "encrypting needs `public_keys` or a `passphrase`")),
+            (None, None) => return Err(Error::invalid("from", "encrypting needs `public_keys` or a `passphrase`")),
             (Some(_), Some(_)) => {
-                return Err(invalid("passphrase", "give `public_keys` or `passphrase`, not both")
+                return Err(Error::invalid("passphrase", "give `public_keys` or `passphrase`, not both")
                     .help("a signing key's passphrase goes under `sign_with`"));
             }
             (Some(files), None) if files.paths().is_empty() => {
-                return Err(invalid("public_keys", "`public_keys` lists no key"));
+                return Err(Error::invalid("public_keys", "`public_keys` lists no key"));
             }
             _ => {}
         }
         if task.sign_with.as_ref().is_some_and(|key| key.private_key.is_some() == key.private_key_file.is_some()) {
-            return Err(invalid("sign_with", "`sign_with` needs one of `private_key` and `private_key_file`"));
+            return Err(Error::invalid("sign_with", "`sign_with` needs one of `private_key` and `private_key_file`"));
         }
         if task.if_exists == Some(IfExists::Append) {
-            return Err(invalid("if_exists", "an encrypted file cannot be appended to; use `replace` or `fail`"));
+            return Err(Error::invalid(
+                "if_exists",
+                "an encrypted file cannot be appended to; use `replace` or `fail`",
+            ));
         }
         Ok(task)
     }
@@ -103,7 +106,7 @@ impl Encrypt {
     fn add_recipients(&self, host: &Host, builder: &mut MessageBuilder<impl Read, EncryptionSeipdV1>) -> Result<()> {
         if let Some(passphrase) = &self.passphrase {
             if passphrase.reveal().is_empty() {
-                return Err(invalid("passphrase", "`passphrase` is empty, which would protect nothing"));
+                return Err(Error::invalid("passphrase", "`passphrase` is empty, which would protect nothing"));
             }
             builder.encrypt_with_password(StringToKey::new_default(OsRng), &passphrase.reveal().into())?;
         }

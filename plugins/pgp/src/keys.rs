@@ -26,10 +26,6 @@ impl KeyFiles {
     }
 }
 
-pub fn invalid(property: &str, message: &str) -> Error {
-    Error::new("pgp.property", message).property([property])
-}
-
 pub fn password(passphrase: Option<&Secret>) -> Password {
     passphrase.map_or("", Secret::reveal).into()
 }

@@ -42,12 +42,8 @@ pub struct Settings {
     pub state_table: TableName,
 }
 
-pub fn invalid(property: &str, message: impl Into<String>) -> Error {
-    Error::new("postgres.property", message).property([property])
-}
-
 pub fn bad_url(why: impl AsRef<str>) -> Error {
-    invalid("url", format!("`url` cannot be used: {}", why.as_ref()))
+    Error::invalid("url", format!("`url` cannot be used: {}", why.as_ref()))
         .help("write postgres://USER@HOST:PORT/DATABASE, and give the password in `password`, or else %-escape it")
 }
 
@@ -91,14 +87,16 @@ impl Settings {
         let seconds = seconds.map_err(|_| bad_url("its `connect_timeout` is not a number of seconds"))?;
         let connect_timeout = properties.connect_timeout.map(|span| span.0).or(seconds);
         if connect_timeout == Some(Duration::ZERO) {
-            return Err(invalid("connect_timeout", "`connect_timeout` must be more than zero"));
+            return Err(Error::invalid("connect_timeout", "`connect_timeout` must be more than zero"));
         }
 
         let client = match (properties.client_certificate, properties.client_key) {
             (Some(certificate), Some(key)) => Some((certificate.to_string(), key)),
             (None, None) => None,
-            (Some(_), None) => return Err(invalid("client_certificate", "`client_certificate` needs a `client_key`")),
-            (None, Some(_)) => return Err(invalid("client_key", "`client_key` needs a `client_certificate`")),
+            (Some(_), None) => {
+                return Err(Error::invalid("client_certificate", "`client_certificate` needs a `client_key`"));
+            }
+            (None, Some(_)) => return Err(Error::invalid("client_key", "`client_key` needs a `client_certificate`")),
         };
         let authorities = properties.ca_file.map(|path| path.to_string()).or(part("sslrootcert"));
         let word = part("sslmode").map(|word| serde_json::from_value(word.into())).transpose().map_err(|_| {
@@ -109,7 +107,10 @@ impl Settings {
         let mode = match properties.sslmode.or(word) {
             _ if is_socket(&host) => SslMode::Disable,
             Some(SslMode::VerifyCa) if ca_file.is_none() => {
-                return Err(invalid("sslmode", "`verify-ca` needs a `ca_file`: anyone can get a public certificate"));
+                return Err(Error::invalid(
+                    "sslmode",
+                    "`verify-ca` needs a `ca_file`: anyone can get a public certificate",
+                ));
             }
             Some(mode) => mode,
             None if needs_no_tls => SslMode::Prefer,

@@ -16,8 +16,6 @@ use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tokio_postgres::config;
 
-use crate::settings::invalid;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(crate = "penstock_sdk::serde", rename_all = "kebab-case")]
 #[schemars(crate = "schemars")]
@@ -60,12 +58,12 @@ impl Tls {
         let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
         let Some((certificate, key)) = &self.client else { return Ok(builder.with_no_client_auth()) };
         let key = PrivateKeyDer::from_pem_slice(key.reveal().as_bytes()).map_err(|_| {
-            invalid("client_key", "`client_key` is not the PEM text of an unencrypted key")
+            Error::invalid("client_key", "`client_key` is not the PEM text of an unencrypted key")
                 .help("for a key file, write `client_key: {file: PATH}`")
         })?;
-        builder
-            .with_client_auth_cert(read_certificates(host, "client_certificate", certificate)?, key)
-            .map_err(|cause| invalid("client_key", format!("`client_key` does not suit its certificate: {cause}")))
+        builder.with_client_auth_cert(read_certificates(host, "client_certificate", certificate)?, key).map_err(
+            |cause| Error::invalid("client_key", format!("`client_key` does not suit its certificate: {cause}")),
+        )
     }
 
     /// As in libpq, a `ca_file` has the chain checked in every mode.
@@ -76,7 +74,7 @@ impl Tls {
             (Some(path), mode) if mode != SslMode::Disable => read_certificates(host, "ca_file", path)?
                 .into_iter()
                 .try_for_each(|root| roots.add(root))
-                .map_err(|_| invalid("ca_file", "a certificate in `ca_file` is damaged"))?,
+                .map_err(|_| Error::invalid("ca_file", "a certificate in `ca_file` is damaged"))?,
             (_, SslMode::VerifyCa | SslMode::VerifyFull) => _ = roots.add_parsable_certificates(SYSTEM.iter().cloned()),
             _ => return Ok(None),
         }
@@ -87,11 +85,12 @@ impl Tls {
 fn read_certificates(host: &Host, property: &str, path: &str) -> Result<Vec<CertificateDer<'static>>> {
     const LARGEST_FILE: u64 = 16 << 20;
     let mut pem = Vec::new();
-    let file = host.open_file(path).map_err(|cause| invalid(property, format!("cannot read `{property}`: {cause}")))?;
+    let file =
+        host.open_file(path).map_err(|cause| Error::invalid(property, format!("cannot read `{property}`: {cause}")))?;
     file.take(LARGEST_FILE).read_to_end(&mut pem)?;
     match CertificateDer::pem_slice_iter(&pem).collect::<Result<Vec<_>, _>>() {
         Ok(certificates) if !certificates.is_empty() => Ok(certificates),
-        _ => Err(invalid(property, format!("`{property}` {path} holds no readable certificate"))
+        _ => Err(Error::invalid(property, format!("`{property}` {path} holds no readable certificate"))
             .help("it must be PEM text; convert a binary one with `openssl x509 -inform der -in FILE`")),
     }
 }

@@ -69,14 +69,14 @@ impl Task for ExecuteProcess {
         }
         if task.stdout.is_some() && task.stdout == task.stderr {
             let message = "`stdout` and `stderr` name one variable, and one would replace the other";
-            plan.report(Error::new("property.value", message).help("give each its own").property(["stderr"]));
+            plan.report(Error::new("property.invalid", message).help("give each its own").property(["stderr"]));
         }
         for name in task.environment.keys().filter(|name| name.is_empty() || name.contains(['=', '\0'])) {
             let message = format!("`{name}` cannot be the name of an environment variable");
-            plan.report(Error::new("property.value", message).property(["environment", name]));
+            plan.report(Error::new("property.invalid", message).property(["environment", name]));
         }
         if matches!(&task.success_codes, Some(SuccessCodes::Several(codes)) if codes.is_empty()) {
-            let error = Error::new("property.value", "no exit code would be a success");
+            let error = Error::new("property.invalid", "no exit code would be a success");
             plan.report(error.help("list some, or write `any`").property(["success_codes"]));
         }
         Ok(task)

@@ -57,6 +57,10 @@ pub trait Format: Send + Sized + 'static {
     /// Gives `visit` the columns of each of the part's pieces.
     fn read_part(&mut self, part: &Part<'_>, visit: impl FnMut(Range<u64>, Vec<Converted>)) -> Result<()>;
 
+    fn rows(&mut self) -> Result<u64> {
+        (0..self.batch_count()).try_fold(0, |rows: u64, batch| Ok(rows.saturating_add(self.rows_in(batch)?)))
+    }
+
     /// How many rows of these columns make even pieces of the batch, of about `max_bytes` at most.
     fn piece_rows(&mut self, batch: usize, columns: &[Selection], max_rows: usize, max_bytes: usize) -> Result<u64> {
         let (rows, size) = (self.rows_in(batch)?, self.size_of(batch, columns)?);

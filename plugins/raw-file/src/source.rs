@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use penstock_sdk::prelude::*;
 use penstock_sdk::serde_json::{Map as JsonMap, json};
-use penstock_sdk::{Extent, Guess, Range};
+use penstock_sdk::{Extent, Guess, Partition, Range};
 
 use crate::columns::{listed, natural_field, natural_fields, select};
 use crate::format::{Format, Part, Selection, changed};
@@ -16,12 +16,17 @@ pub struct Properties {
     /// The columns to read and their types. Without it they are all of the file's, so the nodes that
     /// follow are checked only once the file exists.
     columns: Option<Map<TypeName>>,
+    /// Reads only this part of each file's rows, as in `{number: 2, of: 8}`.
+    partition: Option<Partition>,
 }
 
 pub struct FileSource<F> {
     pattern: String,
     fields: Vec<Field>,
     is_declared: bool,
+    partition: Option<Partition>,
+    /// The rows to read of the file being cut.
+    share: std::ops::Range<u64>,
     host: Host,
     output: OutputId,
     max_rows: usize,
@@ -48,7 +53,7 @@ impl<F: Format> Source for FileSource<F> {
         F::source().guesses()
     }
 
-    fn validate(Properties { path, columns }: Properties, plan: &mut Plan) -> Result<Self> {
+    fn validate(Properties { path, columns, partition }: Properties, plan: &mut Plan) -> Result<Self> {
         plan.splittable();
         plan.resumable();
         let host = plan.host().clone();
@@ -83,6 +88,8 @@ impl<F: Format> Source for FileSource<F> {
             output: plan.produces("output", &fields),
             fields,
             is_declared: columns.is_some(),
+            partition,
+            share: 0..u64::MAX,
             host,
             max_rows: plan.max_rows(),
             max_bytes: plan.max_bytes(),
@@ -109,7 +116,11 @@ impl<F: Format> Source for FileSource<F> {
             }
             _ => {
                 let Some(path) = self.paths.pop_front() else { return Ok(Progress::Done) };
-                (self.file, self.cursor) = (Some(self.open(&path).map_err(|error| error.file(&path))?), (0, 0, 0));
+                let mut file = self.open(&path).map_err(|error| error.file(&path))?;
+                if let Some(partition) = self.partition {
+                    self.share = partition.share_of(file.reader.rows().map_err(|error| error.file(&path))?);
+                }
+                (self.file, self.cursor) = (Some(file), (0, 0, 0));
             }
         }
         Ok(Progress::More)
@@ -186,14 +197,16 @@ impl<F: Format> FileSource<F> {
     fn cut(&mut self, file: &mut OpenFile<F>, output: &mut Output) -> Result<()> {
         let (batch, start, before) = self.cursor;
         let (rows, needed) = (file.reader.rows_in(batch)?, self.needed(file, output));
+        let (start, last) =
+            (start.max(self.share.start.saturating_sub(before)), rows.min(self.share.end.saturating_sub(before)));
         let piece_rows = file.reader.piece_rows(batch, &needed, self.max_rows, self.max_bytes)?;
-        let end = rows.min(start.saturating_add(piece_rows.saturating_mul(file.reader.pieces_together(batch)?)));
+        let end = last.min(start.saturating_add(piece_rows.saturating_mul(file.reader.pieces_together(batch)?)));
         if start < end {
             let mut range = Range::new(start, end, json!([batch, file.size, file.path]).to_string());
             range.first_line = Some(before + start + 1);
             output.send_range(range);
         }
-        self.cursor = if end < rows { (batch, end, before) } else { (batch + 1, 0, before + rows) };
+        self.cursor = if end < last { (batch, end, before) } else { (batch + 1, 0, before + rows) };
         Ok(())
     }
 
@@ -224,9 +237,5 @@ impl<F: Format> FileSource<F> {
 
 /// At least one.
 fn find_paths(host: &Host, pattern: &str) -> Result<Vec<String>> {
-    match host.find_files(pattern) {
-        Ok(paths) if paths.is_empty() => Err(Error::new("file.not_found", format!("no file matches `{pattern}`"))),
-        found => found,
-    }
-    .map_err(|error| error.property(["path"]))
+    host.require_files(pattern).map_err(|error| error.property(["path"]))
 }

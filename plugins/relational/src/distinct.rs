@@ -75,7 +75,7 @@ impl AsyncTransform for Distinct {
         if self.is_full {
             self.memory.resize(self.seen.size());
             let is_new = Column::from_bits(self.seen.find(&keys).iter().map(|group| *group == NO_ROW).collect());
-            let rows = keys::with_columns(keys::numbered(rows.clone(), &mut self.next_number), [is_new]);
+            let rows = keys::numbered(rows.clone(), &mut self.next_number).with_columns([is_new]);
             return self.by_key.push(rows, self.next_number);
         }
         let mut firsts = Bitmap::filled(rows.rows(), false);
@@ -98,7 +98,7 @@ impl AsyncTransform for Distinct {
             if let [.., is_new] = rows.columns() {
                 let firsts = Column::from_bits(self.changes.firsts(&rows).and(is_new.bits()));
                 let rest = keys::columns_of(&rows, 0..rows.columns().len() - 1);
-                self.by_number.push(keys::with_columns(rest, [firsts]), 0)?;
+                self.by_number.push(rest.with_columns([firsts]), 0)?;
             }
             return Ok(Next::More);
         }

@@ -51,18 +51,10 @@ pub fn copy_all(plan: &mut Plan, name: &str, added: &[Field]) -> OutputId {
     output
 }
 
-pub fn gather(rows: &Rows, columns: &[InputColumn]) -> Buffer {
-    Buffer::new(rows.count(), columns.iter().map(|column| rows.column(*column).clone()).collect())
-}
-
-pub fn with_columns(rows: Buffer, added: impl IntoIterator<Item = Column>) -> Buffer {
-    Buffer::new(rows.rows(), rows.into_columns().into_iter().chain(added).collect())
-}
-
 /// With a last column that counts on from `next`.
 pub fn numbered(rows: Buffer, next: &mut u64) -> Buffer {
     let first = std::mem::replace(next, *next + rows.rows() as u64);
-    with_columns(rows, [Column::from_vec(DataType::UInt64, (first..*next).collect())])
+    rows.with_columns([Column::from_vec(DataType::UInt64, (first..*next).collect())])
 }
 
 pub fn columns_of(rows: &Buffer, columns: std::ops::Range<usize>) -> Buffer {

@@ -9,8 +9,6 @@ mod pivot;
 mod sort;
 mod window;
 
-use penstock_sdk::Error;
-
 penstock_sdk::export_plugin!(
     aggregate::Aggregate,
     distinct::Distinct,
@@ -21,7 +19,3 @@ penstock_sdk::export_plugin!(
     sort::Sort,
     window::Window,
 );
-
-fn invalid(property: &str, message: impl Into<String>) -> Error {
-    Error::new("property.invalid", message).property([property])
-}

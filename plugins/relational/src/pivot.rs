@@ -4,7 +4,6 @@ use penstock_sdk::prelude::*;
 use crate::aggregate::lane::{Function, Measure};
 use crate::aggregate::reducer::Reducer;
 use crate::groups::Groups;
-use crate::invalid;
 use crate::keys::{self, Folding};
 
 #[properties]
@@ -68,7 +67,7 @@ impl AsyncTransform for Pivot {
             .iter()
             .find(|(_, count)| *count == 0)
         {
-            return Err(invalid(property.0, format!("`{}` is empty", property.0)));
+            return Err(Error::invalid(property.0, format!("`{}` is empty", property.0)));
         }
         let names: InputColumn = plan.reads(&names_from).map_err(|error| error.property(["names_from"]))?;
         let values = values_from.iter().map(|name| plan.reads(name).map_err(|error| error.property(["values_from"])));
@@ -85,8 +84,9 @@ impl AsyncTransform for Pivot {
         let name_key = Folding { ignore_case, ignore_accents: false }.apply(SortKey::new(0), names.data_type());
         let (function, mut known, mut measures) = (combine.function(), Groups::default(), Vec::new());
         for (new, value) in columns.iter() {
-            let wrong =
-                |reason: &dyn std::fmt::Display| invalid("columns", format!("`{value}` cannot be listed: {reason}"));
+            let wrong = |reason: &dyn std::fmt::Display| {
+                Error::invalid("columns", format!("`{value}` cannot be listed: {reason}"))
+            };
             let parsed = text::parse(names.data_type(), value).map_err(|misfit| wrong(&misfit))?;
             if known.insert(&Buffer::new(1, vec![parsed]).keys(&[name_key])).1.is_empty() {
                 return Err(wrong(&"it is there already"));
@@ -118,7 +118,7 @@ impl AsyncTransform for Pivot {
     fn process_input(&mut self, rows: &mut Rows, _: &mut Output) -> Result<()> {
         let names = rows.column(self.names.1).clone();
         let mut places = self.known.find(&Buffer::new(rows.count(), vec![names.clone()]).keys(&[self.name_key]));
-        let (mut keys, mut values) = (keys::gather(rows, &self.keys), keys::gather(rows, &self.values));
+        let (mut keys, mut values) = (rows.gather(&self.keys), rows.gather(&self.values));
         if places.contains(&NO_ROW) {
             let mut kept = Vec::new();
             for (row, place) in places.iter().enumerate() {

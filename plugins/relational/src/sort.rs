@@ -1,7 +1,6 @@
 use penstock_sdk::prelude::*;
 use penstock_sdk::{Range, Sorter};
 
-use crate::invalid;
 use crate::keys::{self, Changes, Folding};
 
 #[properties]
@@ -36,7 +35,7 @@ impl AsyncTransform for Sort {
 
     fn validate(Properties { by, unique, ignore_case, ignore_accents }: Properties, plan: &mut Plan) -> Result<Self> {
         if by.is_empty() {
-            return Err(invalid("by", "`by` names no column"));
+            return Err(Error::invalid("by", "`by` names no column"));
         }
         let keys = Folding { ignore_case, ignore_accents }.keys(plan, &["by"], &by);
         let output = keys::copy_all(plan, "output", &[]);

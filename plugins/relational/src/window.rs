@@ -3,7 +3,6 @@ use penstock_sdk::columns::{Bitmap, NO_ROW, SortKey};
 use penstock_sdk::prelude::*;
 
 use crate::aggregate::numbers::{self, sum_type};
-use crate::invalid;
 use crate::keys::{self, Changes, Folding};
 
 #[properties]
@@ -139,7 +138,7 @@ impl Window {
             values.map_err(|row| numbers::overflow(field, &keys::describe(partition(), row)))
         });
         let added = added.collect::<Result<Vec<_>>>()?;
-        output.send(self.output, keys::with_columns(rows, added));
+        output.send(self.output, rows.with_columns(added));
         Ok(())
     }
 }
@@ -149,7 +148,7 @@ impl Running {
         let find = |name: &str| plan.inputs()[0].position(name).map(|column| (column, &plan.fields()[column]));
         let (data_type, running) = match function {
             Function::Counted(Counting::Rank | Counting::DenseRank) if properties.order_by.is_empty() => {
-                return Err(invalid("order_by", "a rank needs `order_by`").help("add it, or use `row_number`"));
+                return Err(Error::invalid("order_by", "a rank needs `order_by`").help("add it, or use `row_number`"));
             }
             Function::Counted(counting) => (DataType::Int64, Self::Count { counting: *counting, rows: 0, last: 0 }),
             Function::Of(OfColumn { running_total: Some(name), previous: None }) => {
@@ -163,7 +162,7 @@ impl Running {
                 let (column, field) = find(name)?;
                 (field.data_type, Self::Previous { column, last: Column::nulls(field.data_type, 1) })
             }
-            Function::Of(_) => return Err(invalid("columns", "give one of `running_total` and `previous`")),
+            Function::Of(_) => return Err(Error::invalid("columns", "give one of `running_total` and `previous`")),
         };
         Ok((Field::new(name, data_type), running))
     }

@@ -6,8 +6,6 @@ use penstock_sdk::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{compose, decompose_canonical};
 
-use crate::invalid;
-
 #[properties]
 pub struct Properties {
     /// The columns to change in place: a list; or a map from a new column's name to the one that it is made from.
@@ -54,7 +52,7 @@ impl Transform for CharacterMap {
 
     fn validate(Properties { columns, map }: Properties, plan: &mut Plan) -> Result<Self> {
         if map.is_empty() {
-            return Err(invalid("map", "`map` names no change"));
+            return Err(Error::invalid("map", "`map` names no change"));
         }
         plan.stateless();
         let mut mapped = |name: &str, existing: &str| {

@@ -8,7 +8,7 @@ use penstock_sdk::columns::ColumnBuilder;
 use penstock_sdk::prelude::*;
 use penstock_sdk::{IfExists, Publish, join_path, split_path};
 
-use crate::{gather, invalid, produces_copies, with_columns};
+use crate::produces_copies;
 
 const MOST_FILE_BYTES: u64 = 512 << 20;
 
@@ -48,7 +48,7 @@ impl Files {
 
 fn encoding(label: &str) -> Result<&'static Encoding> {
     let unknown = || {
-        invalid("encoding", format!("`{label}` is not an encoding"))
+        Error::invalid("encoding", format!("`{label}` is not an encoding"))
             .help("use a name such as utf-8, utf-16le or windows-1252")
     };
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(unknown)
@@ -104,7 +104,7 @@ impl AsyncTransform for ImportColumn {
     }
 
     fn process_input(&mut self, rows: &mut Rows, _: &mut Output) -> Result<()> {
-        self.rows = gather(rows, &self.passed);
+        self.rows = rows.gather(&self.passed);
         let paths = rows.column(self.files.paths).clone();
         for (row, written) in paths.texts().iter().enumerate() {
             self.files.host.go_on()?;
@@ -140,7 +140,7 @@ impl AsyncTransform for ImportColumn {
         if picked.is_empty() {
             return Ok(Next::AnyInput);
         }
-        output.send(self.output, with_columns(self.rows.take(&picked), [contents.finish()]));
+        output.send(self.output, self.rows.take(&picked).with_columns([contents.finish()]));
         Ok(Next::More)
     }
 }
@@ -197,14 +197,14 @@ impl Transform for ExportColumn {
     fn validate(properties: Export, plan: &mut Plan) -> Result<Self> {
         let contents: InputColumn = plan.reads(&properties.column).map_err(|error| error.property(["column"]))?;
         if !contents.data_type().is_string() && contents.data_type() != DataType::Binary {
-            return Err(invalid(
+            return Err(Error::invalid(
                 "column",
                 format!("`{}` is {}, and a file holds binary or a string", properties.column, contents.data_type()),
             ));
         }
         let encoding = encoding(properties.encoding.as_deref().unwrap_or("utf-8"))?;
         if properties.bom && (encoding.output_encoding() != encoding_rs::UTF_8 || !contents.data_type().is_string()) {
-            return Err(invalid("bom", "only Unicode text has a byte order mark"));
+            return Err(Error::invalid("bom", "only Unicode text has a byte order mark"));
         }
         let files = Files::plan(&properties.folder, properties.paths_from, plan)?;
         Ok(Self {

@@ -18,10 +18,6 @@ export_plugin!(
     unpivot::Unpivot,
 );
 
-fn invalid(property: &str, message: impl Into<String>) -> Error {
-    Error::new("property.invalid", message).property([property])
-}
-
 /// Declares an output of the input's columns at `positions`, and then of those `added`.
 fn produces_copies(
     plan: &mut Plan,
@@ -39,12 +35,4 @@ fn produces_copies(
     }
     let output = plan.produces(name, &fields);
     Ok((output, (0..).zip(positions).map(|(column, position)| plan.copies(0, *position, output, column)).collect()))
-}
-
-fn gather(rows: &Rows, columns: &[InputColumn]) -> Buffer {
-    Buffer::new(rows.count(), columns.iter().map(|column| rows.column(*column).clone()).collect())
-}
-
-fn with_columns(rows: Buffer, added: impl IntoIterator<Item = Column>) -> Buffer {
-    Buffer::new(rows.rows(), rows.into_columns().into_iter().chain(added).collect())
 }

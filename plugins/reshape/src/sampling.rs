@@ -4,7 +4,7 @@ use penstock_sdk::Sorter;
 use penstock_sdk::columns::{Bitmap, SortKey};
 use penstock_sdk::prelude::*;
 
-use crate::{invalid, produces_copies, with_columns};
+use crate::produces_copies;
 
 const UNSELECTED: &str = "unselected";
 
@@ -65,7 +65,7 @@ impl Transform for PercentageSampling {
 
     fn validate(Percentage { percent, seed }: Percentage, plan: &mut Plan) -> Result<Self> {
         if !(0.0..=100.0).contains(&percent) {
-            return Err(invalid("percent", "`percent` is from 0 to 100"));
+            return Err(Error::invalid("percent", "`percent` is from 0 to 100"));
         }
         Ok(Self {
             outputs: ["output", UNSELECTED].map(|name| plan.output(name)),
@@ -139,7 +139,7 @@ impl AsyncTransform for RowSampling {
     fn process_input(&mut self, rows: &mut Rows, _: &mut Output) -> Result<()> {
         let numbers = Column::from_vec(DataType::UInt64, (self.left..).take(rows.count()).collect());
         self.left += rows.count() as u64;
-        self.held.push(with_columns(rows.buffer().clone(), [numbers]), rows.sequence())
+        self.held.push(rows.buffer().clone().with_columns([numbers]), rows.sequence())
     }
 
     fn end_of_input(&mut self, _: usize, _: &mut Output) -> Result<()> {

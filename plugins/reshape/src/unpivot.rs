@@ -1,7 +1,7 @@
 use penstock_sdk::columns::NO_ROW;
 use penstock_sdk::prelude::*;
 
-use crate::{gather, invalid, produces_copies, with_columns};
+use crate::produces_copies;
 
 #[properties]
 pub struct Properties {
@@ -53,11 +53,11 @@ impl AsyncTransform for Unpivot {
     ) -> Result<Self> {
         let property = if rows.is_empty() { "columns" } else { "rows" };
         if columns.is_empty() == rows.is_empty() || values_to.is_empty() {
-            return Err(invalid(property, "an unpivot needs `values_to`, and either `columns` or `rows`"));
+            return Err(Error::invalid(property, "an unpivot needs `values_to`, and either `columns` or `rows`"));
         }
         rows.extend(columns.into_iter().map(|name| (name.clone(), vec![name])));
         if let Some((label, names)) = rows.iter().find(|(_, names)| names.len() != values_to.len()) {
-            return Err(invalid(
+            return Err(Error::invalid(
                 property,
                 format!("`values_to` has {} columns, and `{label}` has {}", values_to.len(), names.len()),
             ));
@@ -107,7 +107,7 @@ impl AsyncTransform for Unpivot {
         };
         let values =
             Buffer::new(rows.count() * self.labels.len(), self.values.iter().map(stacked).collect::<Result<_>>()?);
-        self.waiting = Some(Waiting { passed: gather(rows, &self.passed), values, next_row: 0 });
+        self.waiting = Some(Waiting { passed: rows.gather(&self.passed), values, next_row: 0 });
         Ok(())
     }
 
@@ -138,7 +138,7 @@ impl AsyncTransform for Unpivot {
             *next_row += 1;
         }
         let added = [self.labels.take_or_null(&picks[1])].into_iter().chain(values.take(&picks[2]).into_columns());
-        output.send(self.output, with_columns(passed.take(&picks[0]), added));
+        output.send(self.output, passed.take(&picks[0]).with_columns(added));
         Ok(Next::More)
     }
 }

@@ -26,7 +26,7 @@ impl Code {
                 Ok(Self { text, file: Some(path.to_string()) })
             }
             (Some(_), Some(_)) => {
-                Err(Error::new("property.value", "give `script` or `file`, not both").property(["file"]))
+                Err(Error::new("property.invalid", "give `script` or `file`, not both").property(["file"]))
             }
             (None, None) => Err(Error::new("property.missing", "give `script`, or a script's `file`")),
         }

@@ -44,7 +44,7 @@ fn standard_port() -> u16 {
 
 impl Properties {
     pub fn check(&self) -> Result<()> {
-        let invalid = |property: &str, message: &str| Err(Error::new("sftp.property", message).property([property]));
+        let invalid = |property: &str, message: &str| Err(Error::new("property.invalid", message).property([property]));
         if self.host.contains(['/', '@', ' ', '[']) || self.host.matches(':').count() == 1 {
             return invalid("host", "`host` is a name or address alone; give `user`, `port` and `root` separately");
         }
@@ -79,7 +79,7 @@ impl Properties {
         };
         let parse = |text: &String| {
             Pin::parse(text).ok_or_else(|| {
-                Error::new("sftp.property", "this is neither a SHA256 fingerprint nor a public key")
+                Error::new("property.invalid", "this is neither a SHA256 fingerprint nor a public key")
                     .property(["host_key"])
                     .help("write `SHA256:…` as `ssh-keygen -l` prints it, or a line such as `ssh-ed25519 AAAA…`")
             })

@@ -66,10 +66,6 @@ pub fn bind(feeds: &[Feed], table: &Table, problems: &mut Vec<Error>) -> Vec<Bin
     bindings
 }
 
-pub fn invalid(property: &str, message: impl Into<String>) -> Error {
-    Error::new("property.invalid", message).property([property])
-}
-
 /// For a table that has changed since validation, which reports all the problems.
 pub fn first_problem(mut problems: Vec<Error>) -> Error {
     problems.swap_remove(0)

@@ -32,7 +32,7 @@ impl From<StatedEffect> for Effect {
 }
 
 pub fn invalid(message: impl Into<String>) -> Error {
-    Error::new("property.value", message)
+    Error::new("property.invalid", message)
 }
 
 pub fn fields_of(columns: &Map<TypeName>) -> Vec<Field> {

@@ -1,5 +1,21 @@
 use std::ops::Range;
 
+use crate::cpu::tuned;
+
+/// For each byte, the places of its set bits and then zeros.
+static PLACES: [[u32; 8]; 256] = {
+    let (mut places, mut byte) = ([[0; 8]; 256], 0);
+    while byte < 256 {
+        let (mut left, mut found) = (byte, 0);
+        while left != 0 {
+            places[byte][found] = left.trailing_zeros();
+            (left, found) = (left & (left - 1), found + 1);
+        }
+        byte += 1;
+    }
+    places
+};
+
 /// One bit a row, in Arrow's order: a boolean column, or which rows are not NULL.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bitmap {
@@ -79,7 +95,10 @@ impl Bitmap {
     }
 
     pub fn count_ones(&self) -> usize {
-        self.words.iter().map(|word| word.count_ones() as usize).sum()
+        tuned(
+            #[inline(always)]
+            |_| self.words.iter().map(|word| word.count_ones() as usize).sum(),
+        )
     }
 
     pub fn any(&self) -> bool {
@@ -88,11 +107,38 @@ impl Bitmap {
 
     /// The rows whose bit is set, in order.
     pub fn ones(&self) -> Vec<u32> {
+        let count = self.count_ones();
+        tuned(
+            #[inline(always)]
+            |avx2| match count {
+                0 => Vec::new(),
+                _ if count > self.len / if avx2.is_some() { 6 } else { 3 } => self.dense_ones(count),
+                _ => self.sparse_ones(count),
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn dense_ones(&self, count: usize) -> Vec<u32> {
+        let (mut rows, mut done) = (vec![0; count + 8], 0);
+        for (byte, base) in self.as_bytes().iter().zip((0u32..).step_by(8)) {
+            let mut places = PLACES[usize::from(*byte)];
+            for place in &mut places {
+                *place += base;
+            }
+            rows[done..done + 8].copy_from_slice(&places);
+            done += byte.count_ones() as usize;
+        }
+        rows.truncate(count);
+        rows
+    }
+
+    #[inline(always)]
+    fn sparse_ones(&self, count: usize) -> Vec<u32> {
         // Writing a fixed number of rows at a time, some of them to be overwritten, spares the branch
         // on each word's count, which cannot be predicted.
-        const AT_ONCE: usize = 6;
-        let (count, mut done) = (self.count_ones(), 0);
-        let mut rows = vec![0; count + AT_ONCE];
+        const AT_ONCE: usize = 8;
+        let (mut rows, mut done) = (vec![0; count + AT_ONCE], 0);
         for (mut word, base) in self.words.iter().copied().zip((0u32..).step_by(64)) {
             if done == count {
                 break;

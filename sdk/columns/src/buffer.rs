@@ -33,6 +33,12 @@ impl Buffer {
         self.columns
     }
 
+    /// With more columns after its own.
+    #[must_use]
+    pub fn with_columns(self, added: impl IntoIterator<Item = Column>) -> Self {
+        Self::new(self.rows(), self.into_columns().into_iter().chain(added).collect())
+    }
+
     /// Bytes of memory that the values take.
     pub fn size(&self) -> usize {
         self.columns.iter().map(Column::size).sum()

@@ -9,6 +9,7 @@ mod builder;
 pub mod calendar;
 mod check;
 mod column;
+pub mod cpu;
 mod data_type;
 mod gather;
 mod misfit;

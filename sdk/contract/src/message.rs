@@ -104,6 +104,8 @@ pub enum HostCall {
     Sql(String, SqlRequest, #[serde(with = "attached")] Buffer),
     Http(Envelope, #[serde(with = "attached")] Bytes),
     RunPackage { path: String, parameters: Vec<(String, String)> },
+    IncludeReport(String),
+    WorkId,
     LocalPath(String),
     Environment,
 }

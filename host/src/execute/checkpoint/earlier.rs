@@ -63,6 +63,7 @@ impl Earlier {
                 self.advance(&key);
                 self.partly_committed.insert(key);
             }
+            Record::Claimed { key } => self.advance(&key),
             Record::Committing(commit) => {
                 self.advance(&commit.key);
                 self.committing.insert(commit.key.clone(), (line, commit));

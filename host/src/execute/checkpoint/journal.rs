@@ -51,6 +51,10 @@ pub(super) enum Record {
     Advanced {
         key: String,
     },
+    /// A task that has been told its work id.
+    Claimed {
+        key: String,
+    },
     Committing(Commit),
 }
 

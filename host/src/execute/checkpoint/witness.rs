@@ -8,7 +8,6 @@ use std::sync::{Arc, OnceLock};
 
 use penstock_contract::Error;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::earlier::Finished;
 use super::journal::{Commit, Record};
@@ -70,7 +69,7 @@ pub(crate) enum Committed {
 impl Frame {
     pub(in crate::execute) fn witness(self: &Arc<Self>) -> Option<Witness> {
         let (checkpoint, mark) = self.checkpointed()?;
-        let id = format!("{:.32x}", Sha256::digest(format!("{} {}", checkpoint.id, mark.key)));
+        let id = self.work_id();
         let token = format!("commit:{}", uuid::Uuid::new_v4());
         let (frame, checkpoint, key) = (self.clone(), checkpoint.clone(), mark.key.clone());
         Some(Witness { frame, checkpoint, key, id, token, owed: OnceLock::new(), is_advancing: false.into() })

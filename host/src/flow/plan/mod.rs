@@ -41,12 +41,8 @@ pub(crate) fn plan(spec: &FlowSpec, world: Arc<World>) -> Planned {
     plan_some(spec, world, None)
 }
 
-/// Only the node at this position and those that lead to it, in a flow that never commits.
-pub(crate) fn plan_preview(spec: &FlowSpec, world: Arc<World>, last: usize) -> Planned {
-    plan_some(spec, world, Some(last))
-}
-
-fn plan_some(spec: &FlowSpec, world: Arc<World>, previewed: Option<usize>) -> Planned {
+/// With `chosen`, only those nodes and the ones that lead to them, in a flow that never commits.
+pub(super) fn plan_some(spec: &FlowSpec, world: Arc<World>, chosen: Option<&[bool]>) -> Planned {
     let sizes = Sizes {
         max_rows: spec.max_rows.unwrap_or(DEFAULT_MAX_ROWS),
         max_bytes: spec.max_bytes.unwrap_or(if spec.max_rows.is_some() {
@@ -64,8 +60,7 @@ fn plan_some(spec: &FlowSpec, world: Arc<World>, previewed: Option<usize>) -> Pl
         taps.filter_map(|tap| Some((Arc::new(tap.node(&world.frame.task.path, spec)?), tap.clone()))).collect();
     let readers = spec.nodes.iter().chain(taps.iter().map(|(node, _)| node));
     readers.flat_map(|node| &node.from).for_each(|link| attached[link.node].push(link.output.clone()));
-    let mut is_needed: Vec<bool> =
-        (0..spec.nodes.len()).map(|node| previewed.is_none_or(|last| last == node)).collect();
+    let mut is_needed = chosen.map_or_else(|| vec![true; spec.nodes.len()], <[bool]>::to_vec);
     taps.iter().for_each(|(node, _)| is_needed[node.from[0].node] = true);
     for (position, node) in spec.nodes.iter().enumerate().rev() {
         node.from.iter().for_each(|link| is_needed[link.node] |= is_needed[position]);
@@ -102,7 +97,7 @@ fn plan_some(spec: &FlowSpec, world: Arc<World>, previewed: Option<usize>) -> Pl
     add_views(&mut nodes, &world);
     let (task, layout) = (world.frame.path.clone(), Layout::of(&nodes));
     let flow = Flow { task, layout, nodes, sizes, commits: Commits::Never, world };
-    let commits = if previewed.is_some() { Ok(Commits::Never) } else { Commits::of(&flow) };
+    let commits = if chosen.is_some() { Ok(Commits::Never) } else { Commits::of(&flow) };
     let commits = commits.map_err(|problem| problems.push(problem)).ok();
     let flow = commits.map(|commits| (Flow { commits, ..flow }, instances));
     Planned { flow, problems, postponed, warnings, unfinished: Vec::new() }

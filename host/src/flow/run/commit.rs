@@ -48,6 +48,11 @@ impl Running<'_> {
     }
 
     pub(super) fn commit(&self, reached: &mut Reached) -> Result<(), Problem> {
+        if matches!(self.flow.commits, Commits::Never) {
+            // The destinations finish their work, since it may be timed, and then abort.
+            let finish = |stage: &Stage<'_>| stage.tell(Call::PostExecute).and_then(|()| stage.tell(Call::Prepare));
+            return self.uncommitted(reached).try_for_each(finish).and(Err(failed(stopped())));
+        }
         if let Some(problem) = self.stages.iter().find_map(|stage| rejects::over_ceiling(stage, true)) {
             return Err(problem);
         }
@@ -123,6 +128,9 @@ impl Running<'_> {
             };
             problems
                 .push(problem("flow.committed", format!("the flow did not finish, but {kept} committed")).help(help));
+        }
+        if matches!(self.flow.commits, Commits::Never) {
+            world.drop_outputs();
         }
         problems.extend(world.abandon_outputs());
         let is_news = |problem: &Problem| problem.code != STOPPED && !problem.code.starts_with("plugin.");

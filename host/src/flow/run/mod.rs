@@ -30,7 +30,6 @@ use super::commits::Commits;
 use super::graph::{Flow, Role};
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::execute::Owed;
-use crate::services::stopped;
 use crate::{PathReport, Status, TaskReport, View};
 
 struct Running<'a> {
@@ -109,7 +108,7 @@ impl Running<'_> {
         }
         let mut outputs = self.flow.nodes.iter().flat_map(|node| &node.outputs);
         workers::move_rows(self, if outputs.any(|output| output.view == Some(View::InOrder)) { 1 } else { threads })?;
-        if matches!(self.flow.commits, Commits::Never) { Err(failed(stopped())) } else { self.commit(reached) }
+        self.commit(reached)
     }
 
     fn start(&self, reached: &mut Reached, is_needed: impl Fn(&Stage<'_>) -> bool) -> Result<(), Problem> {

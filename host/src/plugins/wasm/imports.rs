@@ -257,6 +257,14 @@ impl host::Host for State {
         ask!(self, HostCall::RunPackage { path, parameters })
     }
 
+    fn include_report(&mut self, report: String) -> Answered<()> {
+        ask!(self, HostCall::IncludeReport(report))
+    }
+
+    fn work_id(&mut self) -> String {
+        ask!(self, HostCall::WorkId, HostReply::Text(id) => id).unwrap_or_default()
+    }
+
     fn local_path(&mut self, path: String) -> Answered<String> {
         ask!(self, HostCall::LocalPath(path), HostReply::Text(path) => path)
     }

@@ -91,6 +91,7 @@ impl Services for Echo {
             | RemoveFile(_)
             | CopyFile { .. }
             | MoveFile { .. }
+            | IncludeReport(_)
             | RunPackage { .. } => Ok(HostReply::Done),
             CreateFile { .. } => Ok(HostReply::File(penstock_contract::File { handle: u32::MAX, size: Some(0) })),
             _ => Err(Error::new("capture.unsaved", format!("the plugin asked for what was not saved: {question}"))

@@ -6,7 +6,7 @@ use penstock_sdk::prelude::*;
 
 use super::is_named_as_lines;
 use crate::sink::{Sink, mark_time};
-use crate::{columns, input, invalid};
+use crate::{columns, input};
 
 #[properties]
 pub struct Properties {
@@ -43,7 +43,7 @@ impl Destination for JsonDestination {
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {
         let is_lines = properties.lines.unwrap_or_else(|| is_named_as_lines(&properties.path));
         if properties.if_exists == IfExists::Append && !is_lines {
-            return Err(invalid("if_exists", "an array cannot be appended to").help("set `lines: true`"));
+            return Err(Error::invalid("if_exists", "an array cannot be appended to").help("set `lines: true`"));
         }
         plan.encodes();
         let mut columns = columns::written(properties.columns.as_ref(), plan)?;

@@ -11,7 +11,7 @@ use super::scanner::Scanner;
 use super::{is_named_as_lines, steps};
 use crate::columns::{self, Columns, Declared};
 use crate::gather::Gatherer;
-use crate::{MOST_RECORD_BYTES, input, invalid};
+use crate::{MOST_RECORD_BYTES, input};
 
 #[properties]
 pub struct Properties {
@@ -62,7 +62,7 @@ impl Source for JsonSource {
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {
         if properties.records.is_some() && properties.lines == Some(true) {
-            return Err(invalid("lines", "with `records`, a line is not a record").help("leave `lines` out"));
+            return Err(Error::invalid("lines", "with `records`, a line is not a record").help("leave `lines` out"));
         }
         let declared = columns::declared(&properties.columns)?;
         if !plan.is_offline() {

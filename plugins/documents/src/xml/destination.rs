@@ -4,8 +4,8 @@ use penstock_sdk::IfExists;
 use penstock_sdk::columns::text::{ColumnFormatter, TextFormat};
 use penstock_sdk::prelude::*;
 
+use crate::columns;
 use crate::sink::{Sink, mark_time};
-use crate::{columns, invalid};
 
 #[properties]
 pub struct Properties {
@@ -47,21 +47,23 @@ impl Destination for XmlDestination {
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {
         if properties.if_exists == IfExists::Append {
-            return Err(invalid("if_exists", "an XML document cannot be appended to"));
+            return Err(Error::invalid("if_exists", "an XML document cannot be appended to"));
         }
         let records = properties.records.as_deref().unwrap_or("rows/row");
         let mut outer: Vec<String> = records.trim_start_matches('/').split('/').map(String::from).collect();
         if outer.len() < 2 || !outer.iter().all(|name| is_name(name)) {
-            return Err(invalid("records", "`records` is the names of the root and of a row, as in `orders/order`"));
+            return Err(Error::invalid(
+                "records",
+                "`records` is the names of the root and of a row, as in `orders/order`",
+            ));
         }
         let mut columns = columns::written(properties.columns.as_ref(), plan)?;
         if let Some((name, _)) = columns.iter().find(|(name, _)| !is_name(name)) {
-            return Err(
-                invalid("columns", format!("`{name}` cannot be a name in XML")).help("give it another in `columns`")
-            );
+            return Err(Error::invalid("columns", format!("`{name}` cannot be a name in XML"))
+                .help("give it another in `columns`"));
         }
         if let Some(name) = properties.attributes.iter().find(|name| columns.iter().all(|(other, _)| other != *name)) {
-            return Err(invalid("attributes", format!("`{name}` is not one of the columns that are written")));
+            return Err(Error::invalid("attributes", format!("`{name}` is not one of the columns that are written")));
         }
         columns.sort_by_key(|(name, _)| !properties.attributes.contains(name));
         let attributes = columns.partition_point(|(name, _)| properties.attributes.contains(name));

@@ -4,7 +4,6 @@ use penstock_sdk::prelude::*;
 
 use super::events::Name;
 use crate::columns::Declared;
-use crate::invalid;
 
 /// An output, and a column of it.
 pub type Cell = (usize, usize);
@@ -71,7 +70,7 @@ impl Places {
         for step in records.strip_prefix('/').unwrap_or(records).split('/') {
             self.0[record].leads_to_records = true;
             let step = Step::parse(step, namespaces)
-                .map_err(|reason| invalid("records", reason).help("start at the root: `orders/order`"))?;
+                .map_err(|reason| Error::invalid("records", reason).help("start at the root: `orders/order`"))?;
             record = self.child(record, step);
         }
         self.0[record].records.push(output);
@@ -79,7 +78,7 @@ impl Places {
             match path {
                 Some(path) => self
                     .add_path(record, path, (output, column), namespaces)
-                    .map_err(|reason| invalid("columns", reason).property(["columns", &field.name, "path"]))?,
+                    .map_err(|reason| Error::invalid("columns", reason).property(["columns", &field.name, "path"]))?,
                 None => {
                     let step = Step { namespace: None, local: field.name.clone() };
                     let element = self.child(record, step.clone());

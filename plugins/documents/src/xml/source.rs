@@ -11,7 +11,7 @@ use super::walk::{Table, Walk};
 use super::{shape, xsd};
 use crate::columns::{self, Columns};
 use crate::gather::Gatherer;
-use crate::{MOST_RECORD_BYTES, input, invalid};
+use crate::{MOST_RECORD_BYTES, input};
 
 #[properties]
 pub struct Properties {
@@ -67,11 +67,11 @@ impl Source for XmlSource {
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {
         let Properties { path, records, columns, outputs, namespaces, .. } = properties.with_schema(plan.host())?;
         let Some((records, columns)) = records.zip(columns) else {
-            let error = invalid("records", "the source needs `records` and `columns`, or a `schema`");
+            let error = Error::invalid("records", "the source needs `records` and `columns`, or a `schema`");
             return Err(error.help("`penstock guess FILE` writes them"));
         };
         if let Some(name) = outputs.keys().find(|name| ["output", "error"].contains(&name.as_str())) {
-            return Err(invalid("outputs", format!("the source has an output `{name}` already")));
+            return Err(Error::invalid("outputs", format!("the source has an output `{name}` already")));
         }
         let (mut places, mut tables) = (Places::new(), Vec::new());
         for (name, Records { records, columns }) in
@@ -154,7 +154,7 @@ impl Properties {
     fn with_schema(self, host: &Host) -> Result<Self> {
         let Some(schema) = &self.schema else { return Ok(self) };
         if self.records.is_some() || self.columns.is_some() || !self.outputs.is_empty() {
-            let error = invalid("schema", "a `schema` takes the place of `records`, `columns` and `outputs`");
+            let error = Error::invalid("schema", "a `schema` takes the place of `records`, `columns` and `outputs`");
             return Err(error.help("to change what it gives, start from `penstock guess FILE.xsd`"));
         }
         let root = xsd::read(host, schema).map_err(|error| error.file(&**schema).property(["schema"]))?;

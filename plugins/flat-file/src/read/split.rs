@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use penstock_sdk::columns::cpu::{Avx2, tuned};
 use serde::{Deserialize, Serialize};
 use wide::u8x16;
 
@@ -58,9 +59,9 @@ pub struct Block {
 
 /// What one chunk hands to the next.
 struct Carry {
-    /// The delimiter's last byte in every lane.
-    delimiter: u8x16,
-    quote: u8x16,
+    avx2: Option<Avx2>,
+    /// The delimiter's last byte.
+    delimiter: u8,
     /// All ones within quotes.
     inside: u64,
     field_start: u64,
@@ -74,14 +75,22 @@ impl Block {
     /// Splits records from `starts.start`, which must be a record's start, up to a block's worth that
     /// start within `starts`. A record that runs to the end of the text counts only if that is `complete`.
     pub fn split(&mut self, text: &[u8], starts: Range<usize>, complete: bool, dialect: &Dialect) {
+        tuned(
+            #[inline(always)]
+            |avx2| self.split_with(avx2, text, starts, complete, dialect),
+        );
+    }
+
+    #[inline(always)]
+    fn split_with(&mut self, avx2: Option<Avx2>, text: &[u8], starts: Range<usize>, complete: bool, dialect: &Dialect) {
         self.records.clear();
         self.after_quotes.clear();
         (self.has_quotes, self.doubled_quotes) = (false, false);
         (self.next, self.lines, self.open_quote) = (starts.start, 0, None);
         let stop = starts.end.min(starts.start + BLOCK_BYTES).min(text.len());
         let mut carry = Carry {
-            delimiter: u8x16::splat(dialect.delimiter.bytes().last().unwrap_or(0)),
-            quote: u8x16::splat(dialect.quote.unwrap_or(0)),
+            avx2,
+            delimiter: dialect.delimiter.bytes().last().unwrap_or(0),
             inside: 0,
             field_start: 1,
             closing_quote: 0,
@@ -192,23 +201,24 @@ impl Block {
     /// One bit a byte for the chunk at `base`: all line ends, and what ends a field outside quotes.
     #[inline(always)]
     fn classify(&mut self, text: &[u8], base: usize, dialect: &Dialect, carry: &mut Carry) -> (u64, u64) {
-        let (lanes, present) = match text[base..].first_chunk() {
-            Some(chunk) => (lanes(chunk), u64::MAX),
-            None => last_chunk(&text[base..]),
+        let padded;
+        let (chunk, present) = match text[base..].first_chunk() {
+            Some(chunk) => (chunk, u64::MAX),
+            None => {
+                padded = last_chunk(&text[base..]);
+                (&padded, (1 << (text.len() - base)) - 1)
+            }
         };
-        let find = |byte: u8x16| {
-            let bits = |lane: usize| u64::from(lanes[lane].simd_eq(byte).to_bitmask()) << (16 * lane);
-            bits(0) | bits(1) | bits(2) | bits(3)
-        };
-        let (returns, feeds) = (find(u8x16::splat(b'\r')), find(u8x16::splat(b'\n')));
+        let (returns, feeds) = (find(carry.avx2, chunk, b'\r'), find(carry.avx2, chunk, b'\n'));
+        let candidates = find(carry.avx2, chunk, carry.delimiter) & present;
         let line_ends = returns | feeds & !(returns << 1 | carry.carriage_return);
         let delimiters = match dialect.delimiter.as_bytes() {
             [] => 0,
-            [_] => find(carry.delimiter) & present,
-            whole => whole_delimiters(text, base, find(carry.delimiter) & present, whole, &mut carry.delimiter_end),
+            [_] => candidates,
+            whole => whole_delimiters(text, base, candidates, whole, &mut carry.delimiter_end),
         };
         let boundaries = delimiters | returns | feeds;
-        let mut quotes = dialect.quote.map_or(0, |_| find(carry.quote));
+        let mut quotes = if let Some(quote) = dialect.quote { find(carry.avx2, chunk, quote) } else { 0 };
         let mut inside = carry.inside;
         if quotes | carry.closing_quote != 0 {
             // Quotes alternate between opening and closing, once those in the middle of a field are left out.
@@ -267,18 +277,23 @@ pub fn undouble(mut inner: &[u8], quote: u8, value: &mut Vec<u8>) {
     value.extend_from_slice(inner);
 }
 
+/// A bit for each byte that is `wanted`.
 #[inline(always)]
-fn lanes(chunk: &[u8; 64]) -> [u8x16; 4] {
-    let (lanes, _) = chunk.as_chunks();
-    std::array::from_fn(|lane| u8x16::from_array(lanes[lane]))
+fn find(avx2: Option<Avx2>, chunk: &[u8; 64], wanted: u8) -> u64 {
+    if let Some(avx2) = avx2 {
+        return avx2.find(chunk, wanted);
+    }
+    let (lanes, wanted) = (chunk.as_chunks().0, u8x16::splat(wanted));
+    let bits = |lane: usize| u64::from(u8x16::from_array(lanes[lane]).simd_eq(wanted).to_bitmask()) << (16 * lane);
+    bits(0) | bits(1) | bits(2) | bits(3)
 }
 
-/// Fewer than 64 bytes padded with zeros, and a bit for each that is there.
+/// Fewer than 64 bytes, padded with zeros.
 #[cold]
-fn last_chunk(rest: &[u8]) -> ([u8x16; 4], u64) {
+fn last_chunk(rest: &[u8]) -> [u8; 64] {
     let mut chunk = [0; 64];
     chunk[..rest.len()].copy_from_slice(rest);
-    (lanes(&chunk), (1 << rest.len()) - 1)
+    chunk
 }
 
 /// Sets each bit that has an odd number of set bits at or below it.

@@ -8,6 +8,7 @@ use penstock_sdk::prelude::*;
 use super::ReadAt;
 use super::properties::Settings;
 use super::shape::Shape;
+use super::share::{Share, Stretch};
 use crate::encoding::Scheme;
 use crate::read::header;
 use crate::read::lines::{END_OF_FILE, is_totals, lines, trailer_start};
@@ -21,8 +22,9 @@ pub struct Cutter {
     stream: TextStream,
     range_bytes: usize,
     position: u64,
-    /// Until the first range has been cut.
-    first_line: Option<u64>,
+    share: Share,
+    /// That of `position`, for the first range and for those that carry their text.
+    line: Option<u64>,
     /// What the user should hear of, until it is taken.
     pub warnings: Vec<String>,
     end_seen: bool,
@@ -45,13 +47,15 @@ impl Cutter {
                 .help("if that is no sign of a failed export, set `allow_empty_files: true`");
             return if settings.allow_empty_files { Ok(None) } else { Err(error) };
         };
-        let (first_line, position, mut warnings) = (Some(header.data_line), stream.offset, Vec::new());
+        let (line, position, mut warnings) = (Some(header.data_line), stream.offset, Vec::new());
         if let lines @ 1.. = header.title_lines {
             warnings.push(format!("text above the header of {name} was skipped; `skip_rows: {lines}` confirms that"));
         }
         let mut shape = Shape::new(name, &stream.encoding.name, header, settings);
         shape.has_crlf = lines(stream.text(), 0, true).next().is_some_and(|line| line.next - line.text.end == 2);
-        let in_order = settings.record_chars.is_some() || matches!(stream.encoding.scheme, Scheme::MultiByte(_));
+        let is_wide = matches!(stream.encoding.scheme, Scheme::MultiByte(_));
+        let in_order = settings.record_chars.is_some() || is_wide || settings.partition.is_some();
+        let share = Share::new(settings.partition, file.map(|(_, size)| size).filter(|_| !is_wide));
         // A small file has been read whole by now, unless ranges are smaller still.
         let whole = stream.is_complete() && stream.text().len() <= max_bytes;
         if let Some((file, size)) = file.filter(|_| !in_order && !whole) {
@@ -67,60 +71,66 @@ impl Cutter {
             stream,
             range_bytes,
             position,
-            first_line,
+            share,
+            line,
             warnings,
             end_seen: false,
             done: false,
         }))
     }
 
+    /// A range carries no text where that is another partition's.
     pub fn next_range(&mut self, settings: &Settings) -> Result<Option<Range>> {
-        let start = self.position;
+        let (start, first_line) = (self.position, self.line.take());
         let mut range = match self.shape.data_end {
             Some(end) => Range::new(start, end.min(start + self.range_bytes as u64), self.context.clone()),
             None => {
-                let length = self.whole_records(settings)?;
-                let context = [&self.context[..], &self.stream.text()[..length]].concat();
+                let (is_own, most) = match self.share.at(start) {
+                    Stretch::Own(bytes) => (true, bytes),
+                    Stretch::Foreign(bytes) => (false, bytes),
+                    Stretch::Past => return Ok(None),
+                };
+                let (length, lines) = self.whole_records(most.min(self.range_bytes as u64) as usize, settings)?;
+                let context = [&self.context[..], &self.stream.text()[..if is_own { length } else { 0 }]].concat();
                 if self.stream.is_complete() && !std::mem::replace(&mut self.end_seen, true) {
                     self.warnings.extend(totals_warning(self.stream.text(), &self.shape, settings));
                 }
                 self.stream.consume(length);
+                self.line = first_line.map(|line| line + lines);
                 Range::new(start, start + length as u64, context)
             }
         };
-        range.first_line = self.first_line.take();
-        range.exact = range.first_line.is_some() || self.shape.data_end.is_none();
-        self.position = range.end;
+        (range.first_line, range.exact, self.position) = (first_line, first_line.is_some(), range.end);
         Ok((range.end > start).then_some(range))
     }
 
-    /// The length of about a range of whole records at the stream's front; 0 after the last.
-    fn whole_records(&mut self, settings: &Settings) -> Result<usize> {
+    /// The length of the whole records that start in the stream's first `bytes`, and their line ends; 0 after the last.
+    fn whole_records(&mut self, bytes: usize, settings: &Settings) -> Result<(usize, u64)> {
         if self.done {
-            return Ok(0);
+            return Ok((0, 0));
         }
         let (dialect, limit) = (&self.shape.dialect, settings.expected.max_record_bytes);
         let mut block = Block::default();
-        self.stream.fill(self.range_bytes)?;
+        self.stream.fill(bytes)?;
         loop {
             let (text, complete) = (self.stream.text(), self.stream.is_complete());
             let rows =
                 &text[..trailer_start(text, settings.trailer_rows.unwrap_or(0), &dialect.delimiter).unwrap_or(0)];
-            let mut length = 0;
+            let (mut length, mut lines) = (0, 0);
             loop {
-                block.split(rows, length..self.range_bytes, complete, dialect);
+                block.split(rows, length..bytes, complete, dialect);
                 if block.records.is_empty() {
                     break;
                 }
-                length = block.next;
+                (length, lines) = (block.next, lines + u64::from(block.lines));
             }
             if length > 0 {
-                return Ok(length);
+                return Ok((length, lines));
             }
             // A record that never ends or is too long goes out as it is: its reader knows its line.
             if complete || rows.len() > limit + 1 {
                 self.done = true;
-                return Ok(rows.len());
+                return Ok((rows.len(), 0));
             }
             if text.len() - rows.len() > limit {
                 return Err(trailer_too_long(limit));

@@ -10,6 +10,7 @@ mod replay;
 mod rows;
 mod screen;
 mod shape;
+mod share;
 #[cfg(test)]
 mod tests;
 mod trial;

@@ -2,7 +2,7 @@
 
 use penstock_sdk::columns::text::TextFormat;
 use penstock_sdk::prelude::*;
-use penstock_sdk::{ConnectionName, ShortForm, Shortened};
+use penstock_sdk::{ConnectionName, Partition, ShortForm, Shortened};
 
 use crate::connection::{SharedLayout, inherit, missing};
 use crate::encoding::Encoding;
@@ -88,6 +88,8 @@ pub struct Properties {
     max_record_bytes: Option<u64>,
     /// A file saved from this source's `error` output. Its corrected records are read in place of the rows of `path`.
     replay: Option<FilePath>,
+    /// Reads only this part of each file's rows, as in `{number: 2, of: 8}`.
+    partition: Option<Partition>,
 }
 
 impl ShortForm for Properties {
@@ -152,6 +154,7 @@ pub struct Settings {
     pub join_extra_fields: Option<usize>,
     pub allow_no_files: bool,
     pub allow_empty_files: bool,
+    pub partition: Option<Partition>,
 }
 
 impl Settings {
@@ -242,6 +245,7 @@ impl Properties {
             join_extra_fields,
             allow_no_files: self.allow_no_files,
             allow_empty_files: self.allow_empty_files,
+            partition: self.partition,
         })
     }
 
@@ -271,6 +275,11 @@ impl Properties {
                 "applies only to `layout: fixed_width`",
             ),
             (unzipped && self.entries.is_some(), "entries", "applies only to zip archives"),
+            (
+                self.partition.is_some() && self.replay.as_ref().is_some_and(|path| !path.is_empty()),
+                "partition",
+                "does not apply to a `replay`",
+            ),
             (bad_limit, "max_record_bytes", &limit),
         ];
         rules.iter().filter(|rule| rule.0).map(|(_, name, rule)| invalid([name], format!("`{name}` {rule}"))).collect()

@@ -4,7 +4,7 @@ use penstock_sdk::Reservation;
 use penstock_sdk::prelude::*;
 
 use super::english::{clauses, make_singular, push_word};
-use crate::{REFERENCE, gather, produces_copies, with_columns};
+use crate::{REFERENCE, produces_copies};
 
 #[properties]
 pub struct Properties {
@@ -91,10 +91,10 @@ impl AsyncTransform for TermLookup {
             }
         }
         let (passed, added) = (
-            gather(rows, &self.passed),
+            rows.gather(&self.passed),
             [Column::from_values(DataType::STRING, terms)?, Column::from_vec(DataType::Int64, frequencies)],
         );
-        let buffers = [with_columns(passed.take(&picked), added), passed.take(&missed)];
+        let buffers = [passed.take(&picked).with_columns(added), passed.take(&missed)];
         self.outputs
             .into_iter()
             .zip(buffers)

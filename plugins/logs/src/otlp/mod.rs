@@ -50,7 +50,7 @@ impl LogProvider for OtlpLog {
     fn validate(Properties { connection, service, signals }: Properties, plan: &mut Plan) -> Result<Self> {
         let signals = signals.unwrap_or(vec![Signal::Traces, Signal::Logs]);
         if signals.is_empty() {
-            let empty = Error::new("property.value", "there is nothing to send");
+            let empty = Error::new("property.invalid", "there is nothing to send");
             return Err(empty.property(["signals"]).help("list `traces`, `logs` or both"));
         }
         let service = service.as_deref().unwrap_or("penstock");

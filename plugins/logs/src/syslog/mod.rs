@@ -78,7 +78,7 @@ impl LogProvider for Syslog {
         let address = properties.address()?;
         let tag = properties.tag.unwrap_or("penstock".into());
         if !(1..=48).contains(&tag.len()) || !tag.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(invalid("tag", "a tag is 1 to 48 ASCII letters, digits or signs, with no space"));
+            return Err(Error::invalid("tag", "a tag is 1 to 48 ASCII letters, digits or signs, with no space"));
         }
         let sender = Sender { facility: properties.facility as u8, tag };
         Ok(Self { protocol: properties.protocol, address, sender, socket: None })
@@ -133,13 +133,13 @@ impl Properties {
     fn address(&self) -> Result<Address> {
         let local = |usual: &str| match (&self.host, self.port) {
             (None, None) => Ok(Address::Unix(self.path.as_deref().unwrap_or(usual).into())),
-            (Some(_), _) => Err(invalid("host", "`host` needs `protocol: udp` or `protocol: tcp`")),
-            (None, Some(_)) => Err(invalid("port", "`port` needs `protocol: udp` or `protocol: tcp`")),
+            (Some(_), _) => Err(Error::invalid("host", "`host` needs `protocol: udp` or `protocol: tcp`")),
+            (None, Some(_)) => Err(Error::invalid("port", "`port` needs `protocol: udp` or `protocol: tcp`")),
         };
         let remote = |address: fn(String, u16) -> Address| match (&self.path, &self.host) {
             (None, Some(host)) => Ok(address(host.clone(), self.port.unwrap_or(514))),
-            (Some(_), _) => Err(invalid("path", "`path` needs `protocol: unix` or `protocol: journald`")),
-            (None, None) => Err(invalid("protocol", "this protocol needs a `host`")),
+            (Some(_), _) => Err(Error::invalid("path", "`path` needs `protocol: unix` or `protocol: journald`")),
+            (None, None) => Err(Error::invalid("protocol", "this protocol needs a `host`")),
         };
         match self.protocol {
             Protocol::Unix => local("/dev/log"),
@@ -148,8 +148,4 @@ impl Properties {
             Protocol::Tcp => remote(Address::Tcp),
         }
     }
-}
-
-fn invalid(property: &str, message: &str) -> Error {
-    Error::new("property.value", message).property([property])
 }

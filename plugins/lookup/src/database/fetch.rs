@@ -8,7 +8,6 @@ use super::narrow::Narrowing;
 use super::{Reference, Source};
 use crate::collect::Collector;
 use crate::criteria::Criteria;
-use crate::invalid;
 use crate::table::Table;
 
 pub struct Fetcher {
@@ -26,7 +25,7 @@ impl Fetcher {
         if let Source::Statement(statement, _) = &reference.rows {
             let help = "a partial cache, no cache and `infer` need `sql` that can stand as a subquery";
             if statement.effect() != Effect::Reads {
-                return Err(invalid("sql", "this is not a plain query").help(help));
+                return Err(Error::invalid("sql", "this is not a plain query").help(help));
             }
             let described = reference.database.describe(&Query::new(select).parameters(values));
             described.map_err(|error| error.property(["sql"]).help(help))?;

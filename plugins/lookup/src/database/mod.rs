@@ -12,7 +12,6 @@ use penstock_sdk::prelude::*;
 use penstock_sdk::sql::{self, Database, Dialect, Effect, Query, SqlColumn, Statement, TableName};
 
 pub use self::asker::Asker;
-use crate::invalid;
 use crate::origin::position;
 use crate::properties::{Cache, Properties};
 use crate::table::OnDuplicate;
@@ -53,7 +52,7 @@ impl Reference {
                 let described = database.describe(&Query::new(statement.clone()).parameters(values.clone()));
                 (Source::Statement(statement, values), described.map_err(|error| error.property(["sql"]))?)
             }
-            _ => return Err(invalid("connection", "a reference in a database is either `table` or `sql`")),
+            _ => return Err(Error::invalid("connection", "a reference in a database is either `table` or `sql`")),
         };
         let fields = described.iter().map(SqlColumn::field).collect();
         let mut reference = Self { cache, dialect: database.dialect()?, database, rows, described, fields };
@@ -125,18 +124,19 @@ impl Reference {
 fn check_settings(properties: &Properties, cache: Cache) -> Result<()> {
     let picks = matches!(properties.on_duplicate, Some(OnDuplicate::First | OnDuplicate::Last));
     if properties.table.is_some() && properties.parameters.is_some() {
-        Err(invalid("parameters", "`parameters` are for `sql`, and the reference is a `table`"))
+        Err(Error::invalid("parameters", "`parameters` are for `sql`, and the reference is a `table`"))
     } else if properties.cache_mb.is_some() && cache != Cache::Partial {
-        Err(invalid("cache_mb", "`cache_mb` is the size of a partial cache").help("add `cache: partial`"))
+        Err(Error::invalid("cache_mb", "`cache_mb` is the size of a partial cache").help("add `cache: partial`"))
     } else if properties.cache_mb.is_some_and(|size| !(1..=1024).contains(&size)) {
-        Err(invalid("cache_mb", "`cache_mb` is from 1 to 1024").help("for more, use `cache: full`"))
+        Err(Error::invalid("cache_mb", "`cache_mb` is from 1 to 1024").help("for more, use `cache: full`"))
     } else if properties.keys.is_empty() && cache != Cache::Full {
-        Err(invalid("cache", "without `keys`, there is nothing to ask the database for").help("use `cache: full`"))
+        Err(Error::invalid("cache", "without `keys`, there is nothing to ask the database for")
+            .help("use `cache: full`"))
     } else if properties.keys.is_empty() && properties.infer.is_some() {
-        Err(invalid("infer", "without `keys`, there is no member to insert"))
+        Err(Error::invalid("infer", "without `keys`, there is no member to insert"))
     } else if picks && properties.order_by.is_empty() && properties.sql.as_deref().is_some_and(statement::is_ordered) {
         let message = "the ORDER BY of `sql` does not decide which duplicate is the first or last";
-        Err(invalid("on_duplicate", message).help("select the columns that do, and list them in `order_by`"))
+        Err(Error::invalid("on_duplicate", message).help("select the columns that do, and list them in `order_by`"))
     } else {
         Ok(())
     }

@@ -4,7 +4,6 @@ use penstock_sdk::Shortened;
 use penstock_sdk::prelude::*;
 use penstock_sdk::sql::{self, Dialect, Effect, Script, Statement, convert};
 
-use crate::invalid;
 use crate::properties::{Parameter, Parameters, Properties};
 
 /// The statement, and a value for each of its places.
@@ -32,7 +31,7 @@ pub fn plan(text: &str, properties: &Properties, dialect: Dialect, host: &Host) 
 
 fn value(parameter: &Parameter, host: &Host) -> Result<Column> {
     let given = match (&parameter.variable, &parameter.value) {
-        (Some(_), Some(_)) => return Err(invalid("parameters", "give `variable` or `value`, not both")),
+        (Some(_), Some(_)) => return Err(Error::invalid("parameters", "give `variable` or `value`, not both")),
         (Some(name), None) => host.variable(name)?,
         (None, text) => Column::from_values(DataType::STRING, [text.as_ref()])?,
     };

@@ -8,7 +8,6 @@ use penstock_sdk::prelude::*;
 use penstock_sdk::{IfExists, OutputFile, Publish};
 
 pub use self::format::Reader;
-use crate::invalid;
 
 #[properties]
 pub struct Properties {
@@ -39,7 +38,7 @@ impl Destination for LookupCache {
             None => plan.fields().iter().map(|field| (field.name.clone(), field.name.clone())).collect(),
         };
         if names.is_empty() {
-            return Err(invalid("columns", "there are no columns to save"));
+            return Err(Error::invalid("columns", "there are no columns to save"));
         }
         let mut cache = Self { path, fields: Vec::new(), columns: Vec::new(), file: None, rows: 0 };
         for (name, existing) in names {

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use penstock_sdk::{FilePath, Result, Secret, TimeSpan, properties};
+use penstock_sdk::{Error, FilePath, Result, Secret, TimeSpan, properties};
 use ring::hmac;
 use ureq::http::{HeaderMap, Method};
 use url::Url;
 
 use crate::client::web_address;
-use crate::server::invalid;
 
 const API_VERSION: &str = "2021-08-06";
 
@@ -44,7 +43,7 @@ impl Account {
         let endpoint = match setting("BlobEndpoint") {
             Some(endpoint) => endpoint.to_owned(),
             None if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric()) => {
-                return Err(invalid(
+                return Err(Error::invalid(
                     "connection_string",
                     "the connection string has no `AccountName` or `BlobEndpoint`",
                 ));
@@ -56,7 +55,7 @@ impl Account {
         };
         let key = properties.account_key.as_ref().map(Secret::reveal).or(setting("AccountKey"));
         let key = key.filter(|key| !key.is_empty()).map(|key| STANDARD.decode(key)).transpose();
-        let key = key.map_err(|_| invalid("connection_string", "the account's key is not Base64"))?;
+        let key = key.map_err(|_| Error::invalid("connection_string", "the account's key is not Base64"))?;
         Ok(Self {
             name: name.into(),
             endpoint: web_address("connection_string", &endpoint)?,

@@ -11,7 +11,7 @@ use ureq::tls::{Certificate, ClientCert, PrivateKey};
 use ureq::{Proxy, ProxyProtocol};
 
 use crate::client::web_address;
-use crate::server::{invalid, one_line};
+use crate::server::one_line;
 use crate::tls;
 
 #[properties]
@@ -67,7 +67,7 @@ impl Properties {
         let authorization = match (&self.user, &self.password, &self.token) {
             (None, None, None) => return Ok(headers),
             (Some(user), _, None) if user.contains(':') => {
-                return Err(invalid("user", "basic authentication allows no colon in `user`"));
+                return Err(Error::invalid("user", "basic authentication allows no colon in `user`"));
             }
             (Some(user), password, None) => {
                 let password = password.as_ref().map_or("", Secret::reveal);
@@ -77,18 +77,18 @@ impl Properties {
                 one_line("token", token.reveal())?;
                 format!("Bearer {}", token.reveal())
             }
-            (None, Some(_), None) => return Err(invalid("password", "`password` needs a `user`")),
-            (_, _, Some(_)) => return Err(invalid("token", "give either `token`, or `user` and `password`")),
+            (None, Some(_), None) => return Err(Error::invalid("password", "`password` needs a `user`")),
+            (_, _, Some(_)) => return Err(Error::invalid("token", "give either `token`, or `user` and `password`")),
         };
         if headers.try_insert(AUTHORIZATION, authorization.try_into()?)?.is_some() {
-            return Err(invalid("headers", "an Authorization header cannot go with `user` or `token`"));
+            return Err(Error::invalid("headers", "an Authorization header cannot go with `user` or `token`"));
         }
         Ok(headers)
     }
 
     pub fn proxy(&self) -> Result<Option<Proxy>> {
         if self.proxy_password.is_some() && self.proxy_user.is_none() {
-            return Err(invalid("proxy_password", "`proxy_password` needs a `proxy_user`"));
+            return Err(Error::invalid("proxy_password", "`proxy_password` needs a `proxy_user`"));
         }
         let Some(address) = &self.proxy else { return Ok(None) };
         let url = web_address("proxy", address)?;
@@ -99,15 +99,15 @@ impl Properties {
         if let Some(user) = &self.proxy_user {
             proxy = proxy.username(user).password(self.proxy_password.as_ref().map_or("", Secret::reveal));
         }
-        proxy.build().map(Some).map_err(|_| invalid("proxy", "`proxy` is not the address of a proxy"))
+        proxy.build().map(Some).map_err(|_| Error::invalid("proxy", "`proxy` is not the address of a proxy"))
     }
 
     pub fn identity(self) -> Result<Option<Identity>> {
         match (self.client_certificate, self.client_key) {
             (Some(certificate), Some(key)) => Ok(Some(Identity { certificate, key })),
             (None, None) => Ok(None),
-            (Some(_), None) => Err(invalid("client_certificate", "`client_certificate` needs a `client_key`")),
-            (None, Some(_)) => Err(invalid("client_key", "`client_key` needs a `client_certificate`")),
+            (Some(_), None) => Err(Error::invalid("client_certificate", "`client_certificate` needs a `client_key`")),
+            (None, Some(_)) => Err(Error::invalid("client_key", "`client_key` needs a `client_certificate`")),
         }
     }
 }
@@ -122,12 +122,12 @@ impl Identity {
         let chain = tls::read_certificates(host, "client_certificate", &self.certificate)?;
         let pem = self.key.reveal().as_bytes();
         let (Ok(parsed), Ok(key)) = (PrivateKeyDer::from_pem_slice(pem), PrivateKey::from_pem(pem)) else {
-            return Err(invalid("client_key", "`client_key` is not a private key in PEM, without a passphrase")
+            return Err(Error::invalid("client_key", "`client_key` is not a private key in PEM, without a passphrase")
                 .help("to take it from a file, write `client_key: {file: PATH}`"));
         };
         // The HTTP library panics on a pair that does not match.
         CertifiedKey::from_der(chain.clone(), parsed, &tls::provider()).map_err(|cause| {
-            invalid("client_key", format!("`client_key` does not go with `client_certificate`: {cause}"))
+            Error::invalid("client_key", format!("`client_key` does not go with `client_certificate`: {cause}"))
         })?;
         let chain: Vec<_> = chain.iter().map(|link| Certificate::from_der(link).to_owned()).collect();
         Ok(ClientCert::new_with_certs(&chain, key))

@@ -1,10 +1,10 @@
 //! What a package says about a bucket.
 
-use penstock_sdk::{FilePath, Result, Secret, TimeSpan, properties};
+use penstock_sdk::{Error, FilePath, Result, Secret, TimeSpan, properties};
 use rusty_s3::{Bucket, Credentials, UrlStyle};
 
 use crate::client::web_address;
-use crate::server::{invalid, one_line};
+use crate::server::one_line;
 
 #[properties]
 pub struct Properties {
@@ -39,12 +39,12 @@ impl Properties {
         };
         let (name, region) = (&self.bucket, self.region.as_deref().unwrap_or("us-east-1"));
         if !made_of(name, "-._:") || name.ends_with(':') {
-            return Err(invalid("bucket", "`bucket` is not a bucket's name")
+            return Err(Error::invalid("bucket", "`bucket` is not a bucket's name")
                 .value(name)
                 .help("write the name alone, and any folder in `prefix`"));
         }
         if !made_of(region, "-_") {
-            return Err(invalid("region", "`region` is not a region's name")
+            return Err(Error::invalid("region", "`region` is not a region's name")
                 .value(region)
                 .help("write it as eu-west-1"));
         }
@@ -55,7 +55,7 @@ impl Properties {
         let in_path = self.path_style.unwrap_or(self.endpoint.is_some() || !fits_host);
         let style = if in_path { UrlStyle::Path } else { UrlStyle::VirtualHost };
         Bucket::new(endpoint, style, name.clone(), region.to_owned()).map_err(|_| {
-            invalid("path_style", "the bucket's name and the endpoint make no host name")
+            Error::invalid("path_style", "the bucket's name and the endpoint make no host name")
                 .help("write `path_style: true`")
         })
     }
@@ -65,7 +65,7 @@ impl Properties {
         let prefix = self.prefix.as_deref().unwrap_or_default().trim_matches('/');
         one_line("prefix", prefix)?;
         if prefix.split('/').any(|part| part == "." || part == "..") {
-            return Err(invalid("prefix", "`prefix` cannot have `.` or `..` as a part").value(prefix));
+            return Err(Error::invalid("prefix", "`prefix` cannot have `.` or `..` as a part").value(prefix));
         }
         Ok(if prefix.is_empty() { String::new() } else { format!("{prefix}/") })
     }
@@ -77,9 +77,9 @@ impl Properties {
                 Ok(Some(Credentials::new_with_token(key.reveal(), secret.reveal(), token.reveal())))
             }
             (None, None, None) => Ok(None),
-            (Some(_), None, _) => Err(invalid("access_key", "`access_key` needs a `secret_key`")),
-            (None, Some(_), _) => Err(invalid("secret_key", "`secret_key` needs an `access_key`")),
-            (None, None, Some(_)) => Err(invalid("session_token", "`session_token` needs both keys")),
+            (Some(_), None, _) => Err(Error::invalid("access_key", "`access_key` needs a `secret_key`")),
+            (None, Some(_), _) => Err(Error::invalid("secret_key", "`secret_key` needs an `access_key`")),
+            (None, None, Some(_)) => Err(Error::invalid("session_token", "`session_token` needs both keys")),
         }
     }
 }

@@ -5,13 +5,12 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use arrow_array::types::{Decimal64Type, TimestampNanosecondType};
-use arrow_array::{ArrayRef, PrimitiveArray, RecordBatch};
+use arrow_array::{ArrayRef, PrimitiveArray};
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType as ArrowType, Field as ArrowField, Schema, TimeUnit};
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::ArrowWriterOptions;
+use parquet::arrow::arrow_writer::{ArrowWriterOptions, compute_leaves};
 use parquet::basic::Compression as Codec;
-use parquet::column::writer::ColumnCloseResult;
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
@@ -20,12 +19,10 @@ use penstock_sdk::columns::arrow_60::{column_to_arrow, field_to_arrow};
 use penstock_sdk::prelude::*;
 use penstock_sdk::{IfExists, OutputFile, Publish};
 
-use super::{VERSION, VERSION_KEY};
+use super::{VERSION, VERSION_KEY, chunk, dictionary};
 use crate::columns::written;
 
 const ROW_GROUP_ROWS: NonZeroU32 = NonZeroU32::new(128 << 10).unwrap();
-/// A column whose distinct values take more than this in one row group gains little from a dictionary.
-const DICTIONARY_BYTES: usize = 128 << 10;
 const NANOS_PER_TICK: i64 = 100;
 
 #[properties]
@@ -115,8 +112,23 @@ impl Destination for ParquetDestination {
         if kept.count_ones() < kept.len() {
             buffer = buffer.take(&kept.ones());
         }
-        let mut writer = self.writer(false)?;
-        writer.write(&RecordBatch::try_new(Arc::clone(&self.schema), buffer.columns().iter().map(array).collect())?)?;
+        let (mut writer, general) = self.writer(false)?.into_serialized_writer()?;
+        if buffer.rows() > 0 {
+            let (described, mut group) = (writer.schema_descr().columns().to_vec(), writer.next_row_group()?);
+            for (at, (column, mut general)) in
+                buffer.columns().iter().zip(general.create_column_writers(0)?).enumerate()
+            {
+                if let Some(chunk) = chunk::encode(column, &described[at], self.codec()).transpose()? {
+                    group.append_column(&chunk.bytes, chunk.closed)?;
+                } else {
+                    compute_leaves(self.schema.field(at), &array(column))?
+                        .iter()
+                        .try_for_each(|leaf| general.write(leaf))?;
+                    general.close()?.append_to_row_group(&mut group)?;
+                }
+            }
+            group.close()?;
+        }
         Ok(writer.into_inner()?.into())
     }
 
@@ -124,16 +136,8 @@ impl Destination for ParquetDestination {
         let (writer, file) = self.writing.as_mut().expect("pre_execute has run");
         for group in ParquetMetaDataReader::new().parse_and_finish(&block)?.row_groups() {
             let mut spliced = writer.next_row_group()?;
-            for chunk in group.columns() {
-                let close = ColumnCloseResult {
-                    bytes_written: chunk.compressed_size() as u64,
-                    rows_written: group.num_rows() as u64,
-                    metadata: chunk.clone(),
-                    bloom_filter: None,
-                    column_index: None,
-                    offset_index: None,
-                };
-                spliced.append_column(&block, close)?;
+            for column in group.columns() {
+                spliced.append_column(&block, chunk::closed(column.clone(), group.num_rows() as u64))?;
             }
             spliced.close()?;
         }
@@ -152,19 +156,23 @@ impl Destination for ParquetDestination {
 }
 
 impl ParquetDestination {
+    fn codec(&self) -> Codec {
+        match self.properties.compression {
+            Compression::None => Codec::UNCOMPRESSED,
+            Compression::Snappy => Codec::SNAPPY,
+            Compression::Gzip => Codec::GZIP(Default::default()),
+            Compression::Lz4 => Codec::LZ4_RAW,
+            Compression::Zstd => Codec::ZSTD(Default::default()),
+        }
+    }
+
     fn writer(&self, with_arrow_schema: bool) -> Result<ArrowWriter<Vec<u8>>> {
         let properties = WriterProperties::builder()
-            .set_compression(match self.properties.compression {
-                Compression::None => Codec::UNCOMPRESSED,
-                Compression::Snappy => Codec::SNAPPY,
-                Compression::Gzip => Codec::GZIP(Default::default()),
-                Compression::Lz4 => Codec::LZ4_RAW,
-                Compression::Zstd => Codec::ZSTD(Default::default()),
-            })
+            .set_compression(self.codec())
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_offset_index_disabled(true)
             .set_max_row_group_row_count(None)
-            .set_dictionary_page_size_limit(DICTIONARY_BYTES);
+            .set_dictionary_page_size_limit(dictionary::MOST_BYTES);
         let options =
             ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(!with_arrow_schema);
         Ok(ArrowWriter::try_new_with_options(Vec::new(), Arc::clone(&self.schema), options)?)

@@ -1,8 +1,11 @@
 //! Parquet, through the `parquet` crate.
 
+mod chunk;
 mod destination;
+mod dictionary;
 mod input;
 mod reader;
+mod runs;
 
 pub use self::destination::ParquetDestination;
 pub use self::reader::Reader;

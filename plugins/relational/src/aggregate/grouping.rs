@@ -6,7 +6,6 @@ use penstock_sdk::prelude::*;
 use super::lane::{Function, Measure};
 use super::reducer::Reducer;
 use super::{Calculation, Grouped};
-use crate::invalid;
 use crate::keys::{self, Folding};
 
 enum Feed {
@@ -27,7 +26,7 @@ impl Grouping {
     /// `place` leads to the properties.
     pub fn plan(output: &str, place: &[&str], grouped: &Grouped, folding: Folding, plan: &mut Plan) -> Result<Self> {
         if grouped.group_by.is_empty() && grouped.columns.is_empty() {
-            return Err(invalid("columns", "there is nothing to group by or to calculate").property(place));
+            return Err(Error::invalid("columns", "there is nothing to group by or to calculate").property(place));
         }
         let order = folding.keys(plan, &[place, &["group_by"]].concat(), &grouped.group_by);
         let keys = order.iter().map(|key| keys::read(plan, 0, key.column)).collect::<Result<_>>()?;
@@ -50,14 +49,10 @@ impl Grouping {
     }
 
     pub fn update(&mut self, rows: &Rows) -> Result<()> {
-        let keys = keys::gather(rows, &self.keys);
+        let keys = rows.gather(&self.keys);
         for feed in &mut self.feeds {
             if let Feed::Distinct(column, finer) = feed {
-                finer.update(
-                    &keys::with_columns(keys.clone(), [rows.column(*column).clone()]),
-                    std::iter::empty(),
-                    0,
-                )?;
+                finer.update(&keys.clone().with_columns([rows.column(*column).clone()]), std::iter::empty(), 0)?;
             }
         }
         let values = self.feeds.iter().enumerate().filter_map(|(at, feed)| match feed {

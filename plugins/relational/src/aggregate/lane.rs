@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use penstock_sdk::columns::cpu::prefetch;
 use penstock_sdk::columns::{NO_ROW, Parts, SortKey};
 use penstock_sdk::prelude::*;
 
@@ -155,11 +156,16 @@ impl Lane {
 
 #[inline]
 fn add<T: Total>(totals: &mut [T], groups: &[u32], values: &Column, parts: impl Iterator<Item = T>) {
-    let parts = groups.iter().zip(parts);
-    match values.validity() {
-        None => parts.for_each(|(group, part)| totals[*group as usize].merge(part)),
-        Some(valid) => (parts.enumerate().filter(|(row, _)| valid.get(*row)))
-            .for_each(|(_, (group, part))| totals[*group as usize].merge(part)),
+    // With many groups, each total is a miss in the cache.
+    const AHEAD: usize = 24;
+    let valid = values.validity();
+    for (row, (group, part)) in groups.iter().zip(parts).enumerate() {
+        if let Some(total) = groups.get(row + AHEAD).and_then(|group| totals.get(*group as usize)) {
+            prefetch(total);
+        }
+        if valid.is_none_or(|valid| valid.get(row)) {
+            totals[*group as usize].merge(part);
+        }
     }
 }
 

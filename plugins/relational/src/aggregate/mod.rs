@@ -1,3 +1,4 @@
+mod dense;
 mod grouping;
 pub mod lane;
 pub mod numbers;
@@ -8,7 +9,6 @@ use penstock_sdk::prelude::*;
 
 use self::grouping::Grouping;
 use self::lane::Function;
-use crate::invalid;
 use crate::keys::Folding;
 
 #[properties]
@@ -75,7 +75,7 @@ impl Calculation {
         ];
         let mut given = all.into_iter().filter_map(|(function, column)| Some((function, column.as_deref()?)));
         given.next().filter(|_| given.next().is_none()).ok_or_else(|| {
-            invalid("columns", "a column needs exactly one function").help(
+            Error::invalid("columns", "a column needs exactly one function").help(
                 "write one of count, count_distinct, sum, average, min, max, first and last, as in `{sum: amount}`",
             )
         })

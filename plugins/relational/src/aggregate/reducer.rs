@@ -9,6 +9,7 @@ use penstock_sdk::columns::SortKey;
 use penstock_sdk::prelude::*;
 use penstock_sdk::{Reservation, Sorter};
 
+use super::dense::Dense;
 use super::lane::{Function, Lane, Measure};
 use super::numbers;
 use crate::groups::Groups;
@@ -19,6 +20,7 @@ const TABLE_BYTES: usize = 64 << 20;
 
 struct Table {
     groups: Groups,
+    dense: Dense,
     /// Of each group's first row.
     keys: Vec<Buffer>,
     key_bytes: usize,
@@ -29,10 +31,18 @@ impl Table {
     fn new(measures: &[Measure]) -> Self {
         Self {
             groups: Groups::default(),
+            dense: Dense::default(),
             keys: Vec::new(),
             key_bytes: 0,
             lanes: measures.iter().map(Lane::new).collect(),
         }
+    }
+
+    fn enter_rows(&mut self, keys: &Buffer, order: &[SortKey]) -> Vec<u32> {
+        let (mut dense, known) = (std::mem::take(&mut self.dense), self.groups.len());
+        let groups = dense.look_up(keys, known, |new| self.enter(new, order));
+        self.dense = dense;
+        groups.unwrap_or_else(|| self.enter(keys, order))
     }
 
     fn enter(&mut self, keys: &Buffer, order: &[SortKey]) -> Vec<u32> {
@@ -48,7 +58,7 @@ impl Table {
     }
 
     fn size(&self) -> usize {
-        self.groups.size() + self.key_bytes + self.lanes.iter().map(Lane::size).sum::<usize>()
+        self.groups.size() + self.dense.size() + self.key_bytes + self.lanes.iter().map(Lane::size).sum::<usize>()
     }
 
     fn keys_of(&mut self, groups: Range<usize>) -> Buffer {
@@ -107,7 +117,7 @@ impl Reducer {
         sequence: u64,
     ) -> Result<()> {
         let keys = Buffer::new(keys.rows(), keys.columns().iter().map(numbers::with_one_zero).collect());
-        let groups = self.table.enter(&keys, &self.keys);
+        let groups = self.table.enter_rows(&keys, &self.keys);
         let spellings = (self.measures.len() - self.folded.len()..).zip(&self.folded);
         for (at, values) in values.chain(spellings.map(|(at, key)| (at, keys.columns()[*key].clone()))) {
             self.table.lanes[at].update(self.measures[at].function, &groups, &values, sequence);

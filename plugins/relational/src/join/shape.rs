@@ -4,7 +4,6 @@ use penstock_sdk::columns::{NO_ROW, SortKey};
 use penstock_sdk::prelude::*;
 
 use super::{Kind, LEFT, Pairs, Properties, RIGHT, SIDES};
-use crate::invalid;
 use crate::keys::{self, Folding};
 
 /// A left column and a right one, by their positions in the inputs.
@@ -19,7 +18,7 @@ pub struct Key {
 
 pub fn plan_keys(properties: &Properties, plan: &Plan) -> Result<Vec<Key>> {
     if properties.keys.is_empty() {
-        return Err(invalid("keys", "`keys` is empty").help("name the columns to match, or use `cross-join`"));
+        return Err(Error::invalid("keys", "`keys` is empty").help("name the columns to match, or use `cross-join`"));
     }
     let folding = Folding { ignore_case: properties.ignore_case, ignore_accents: properties.ignore_accents };
     let key = |at: usize, left: &str, right: &str| {
@@ -145,7 +144,7 @@ impl Shape {
     }
 
     pub fn receive(&self, rows: &Rows) -> Result<Buffer> {
-        let mut columns = keys::gather(rows, &self.sides[rows.input()].columns).into_columns();
+        let mut columns = rows.gather(&self.sides[rows.input()].columns).into_columns();
         for (column, data_type) in columns.iter_mut().zip(&self.key_types) {
             *column = column.widened(*data_type)?;
         }

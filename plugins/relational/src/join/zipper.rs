@@ -7,7 +7,6 @@ use penstock_sdk::columns::{Bitmap, NO_ROW, SortKey};
 use penstock_sdk::prelude::*;
 
 use super::{BufferSize, LEFT, Pairs, RIGHT, RowSize, without_nulls};
-use crate::keys::with_columns;
 
 pub enum Step {
     Needs(usize),
@@ -78,7 +77,7 @@ impl Zipper {
             // One row stays, to show the key.
             let last = begun.rows() - 1;
             // The added column keeps the count of a side that has no others.
-            let block = with_columns(begun.slice(0..last), [Column::pruned(DataType::Bool, last)]);
+            let block = begun.slice(0..last).with_columns([Column::pruned(DataType::Bool, last)]);
             self.group.stashed.push(self.host.stash(block.into_columns())?);
             begun = begun.slice(last..last + 1);
         }

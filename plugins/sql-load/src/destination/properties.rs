@@ -6,7 +6,7 @@ use penstock_sdk::ConnectionName;
 use penstock_sdk::prelude::*;
 use penstock_sdk::sql::{Table, TableName};
 
-use crate::binding::{self, Binding, Feed, invalid};
+use crate::binding::{self, Binding, Feed};
 
 #[properties]
 pub struct Properties {
@@ -91,27 +91,30 @@ impl Properties {
         let starts_empty =
             [("create", self.create), ("truncate", self.truncate), ("require_empty", self.require_empty)];
         for (property, _) in starts_empty.iter().filter(|(_, is_set)| *is_set && !self.mode.inserts()) {
-            let error = invalid(property, format!("with `{property}` there would be no rows to update or delete"));
+            let error =
+                Error::invalid(property, format!("with `{property}` there would be no rows to update or delete"));
             plan.report(error.help("remove it, or use `mode: upsert`"));
         }
         if self.truncate && self.require_empty {
-            plan.report(invalid("truncate", "`truncate` and `require_empty` contradict each other").help("remove one"));
+            plan.report(
+                Error::invalid("truncate", "`truncate` and `require_empty` contradict each other").help("remove one"),
+            );
         }
         if self.on_no_match.is_some() && self.mode.inserts() {
             plan.report(
-                invalid("on_no_match", "`on_no_match` is for the modes `update` and `delete`").help("remove it"),
+                Error::invalid("on_no_match", "`on_no_match` is for the modes `update` and `delete`").help("remove it"),
             );
         }
         if !self.keys.is_empty() && self.mode == Mode::Insert && !self.create {
-            let error = invalid("keys", "an insert does not look at `keys`");
+            let error = Error::invalid("keys", "an insert does not look at `keys`");
             plan.report(error.help("set `mode` to upsert, update or delete, or remove them"));
         }
         if self.null_takes_default && (self.mode != Mode::Insert || self.keep_identity) {
             let message = "`null_takes_default` is for the mode `insert`, without `keep_identity`";
-            plan.report(invalid("null_takes_default", message).help("remove it"));
+            plan.report(Error::invalid("null_takes_default", message).help("remove it"));
         }
         if self.columns.as_ref().map_or(plan.fields().len(), |columns| columns.iter().len()) == 0 {
-            plan.report(invalid("columns", "there are no columns to write").help("name at least one"));
+            plan.report(Error::invalid("columns", "there are no columns to write").help("name at least one"));
         }
         match &self.columns {
             Some(columns) => Feed::each(columns, "columns", plan),
@@ -160,7 +163,8 @@ impl Properties {
         }
         if self.mode == Mode::Update && problems.is_empty() && bindings.len() == keys.len() {
             problems.push(
-                invalid("mode", "every column is a key, so there is nothing to update").help("feed another column"),
+                Error::invalid("mode", "every column is a key, so there is nothing to update")
+                    .help("feed another column"),
             );
         }
         if problems.is_empty() { Ok(Layout { bindings, keys: keys.len() }) } else { Err(problems) }
@@ -193,7 +197,8 @@ fn alike(a: &str, b: &str) -> bool {
 }
 
 fn no_keys(table: &TableName) -> Error {
-    invalid("mode", format!("`{table}` has no primary key to find its rows by")).help("name the columns in `keys`")
+    Error::invalid("mode", format!("`{table}` has no primary key to find its rows by"))
+        .help("name the columns in `keys`")
 }
 
 fn unfed_key(key: &str) -> Error {

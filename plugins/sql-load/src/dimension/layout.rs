@@ -5,7 +5,7 @@ use penstock_sdk::prelude::*;
 use penstock_sdk::sql::{SqlColumn, Table};
 
 use super::properties::{CHANGED_AT, Flag, KEYS, Properties};
-use crate::binding::{self, Binding, Feed, invalid};
+use crate::binding::{self, Binding, Feed};
 
 pub struct Layout {
     /// With the keys first.
@@ -86,7 +86,7 @@ impl Layout {
         let Some(from) = &self.valid_from else { return problems };
         if properties.changed_at.is_none() && !from.loose && !binding::can_convert(DataType::Timestamp, from.data_type)
         {
-            let error = invalid(
+            let error = Error::invalid(
                 "valid_from",
                 format!("`{}` is {}, which cannot hold the flow's start", from.name, from.declared),
             );
@@ -96,11 +96,13 @@ impl Layout {
         if (from.data_type, from.fraction_digits) != (to.data_type, to.fraction_digits) {
             let message = format!("`{}` is {} and `{}` is {}", from.name, from.declared, to.name, to.declared);
             problems.push(
-                invalid("valid_to", message).help("give them one type, so that a version ends as the next begins"),
+                Error::invalid("valid_to", message)
+                    .help("give them one type, so that a version ends as the next begins"),
             );
         }
         if !to.nullable && properties.open_end.is_none() {
-            let error = invalid("valid_to", format!("`{}` is NOT NULL, so a current version needs an end", to.name));
+            let error =
+                Error::invalid("valid_to", format!("`{}` is NOT NULL, so a current version needs an end", to.name));
             problems.push(error.help("set `open_end`, such as to 9999-12-31"));
         }
         problems
@@ -123,7 +125,7 @@ impl Finder<'_> {
         let (value, misfit) = constant(column, &Column::from_values(DataType::STRING, [text]).ok()?);
         if let Some(misfit) = misfit {
             let message = format!("`{}` is {}, and cannot hold `{text}`: {misfit}", column.name, column.declared);
-            self.problems.push(invalid(property, message));
+            self.problems.push(Error::invalid(property, message));
         }
         Some(value)
     }
@@ -134,7 +136,7 @@ impl Finder<'_> {
         let set = self.value(property, Some(&column), flag.set.as_deref().or(Some("1")))?;
         let clear = self.value(property, Some(&column), flag.clear.as_deref().or(Some("0")))?;
         if flag.set.is_some() != flag.clear.is_some() || (set == clear && !set.is_null(0)) {
-            let error = invalid(property, "a flag needs two different values");
+            let error = Error::invalid(property, "a flag needs two different values");
             self.problems.push(error.help("give both `set` and `clear`, or neither"));
         }
         Some(Marker { column, set, clear })

@@ -4,7 +4,7 @@ use penstock_sdk::prelude::*;
 use penstock_sdk::sql::TableName;
 use penstock_sdk::{ConnectionName, ShortForm, Shortened};
 
-use crate::binding::{Feed, invalid};
+use crate::binding::Feed;
 
 #[properties]
 pub struct Properties {
@@ -84,10 +84,10 @@ impl Properties {
     /// With the keys first. Reports what is wrong whatever the table is like.
     pub fn feeds(&self, plan: &mut Plan) -> Vec<Feed> {
         if self.keys.iter().len() == 0 {
-            plan.report(invalid(KEYS, "a dimension needs a business key").help("name at least one column"));
+            plan.report(Error::invalid(KEYS, "a dimension needs a business key").help("name at least one column"));
         }
         if self.type2.iter().len() > 0 && self.current_flag.is_none() && self.valid_to.is_none() {
-            let error = invalid(TYPE2, "nothing tells a member's current version from its old ones");
+            let error = Error::invalid(TYPE2, "nothing tells a member's current version from its old ones");
             plan.report(error.help("set `current_flag`, or `valid_from` and `valid_to`"));
         }
         let (from, to) = (("valid_from", &self.valid_from), ("valid_to", &self.valid_to));
@@ -98,7 +98,7 @@ impl Properties {
             (("open_end", &self.open_end), to),
         ] {
             if value.is_some() && other.is_none() {
-                let error = invalid(property, format!("`{property}` needs `{needed}`"));
+                let error = Error::invalid(property, format!("`{property}` needs `{needed}`"));
                 plan.report(error.help(format!("name the table's column in `{needed}`")));
             }
         }

@@ -1,5 +1,6 @@
 use super::digits::{E4, E8, Room, push_block, put_number};
 use super::{TextFormat, print};
+use crate::cpu::tuned;
 use crate::{Binaries, Bitmap, Column, DataType, Date, Native, Timestamp, Value};
 
 /// Writes the rows of one column as text, with the type looked at once.
@@ -188,11 +189,14 @@ impl Lines<'_> {
     fn append_numbers<const SIGNED: bool, const DIGITS: u32>(self, units: &[i64], (places, mark): (usize, u8)) {
         let put = put_number::<SIGNED, DIGITS>;
         // The usual scales get code of their own, with constant shifts.
-        match places {
-            0 => self.append(units.iter(), |room, units| put(room, 1, *units, (0, mark))),
-            2 => self.append(units.iter(), |room, units| put(room, 1, *units, (2, mark))),
-            _ => self.append(units.iter(), |room, units| put(room, 1, *units, (places, mark))),
-        }
+        tuned(
+            #[inline(always)]
+            move |_| match places {
+                0 => self.append(units.iter(), |room, units| put(room, 1, *units, (0, mark))),
+                2 => self.append(units.iter(), |room, units| put(room, 1, *units, (2, mark))),
+                _ => self.append(units.iter(), |room, units| put(room, 1, *units, (places, mark))),
+            },
+        );
     }
 }
 

@@ -4,6 +4,7 @@ use super::swar;
 use super::{TextFormat, invalid, spelling};
 use crate::builder::offset;
 use crate::column::{Data, share};
+use crate::cpu::tuned;
 use crate::data_type::Layout;
 use crate::{Bitmap, Column, DataType, Misfit};
 
@@ -114,7 +115,10 @@ impl ColumnParser {
         }
         match (&mut self.values, data_type) {
             (Values::Variable { offsets, bytes }, DataType::String { max_chars }) => {
-                rules.fill_text(offsets, bytes, max_chars, text, fields, misfits);
+                tuned(
+                    #[inline(always)]
+                    |_| rules.fill_text(offsets, bytes, max_chars, text, fields, misfits),
+                );
             }
             (Values::Variable { offsets, bytes }, _) => rules.fill_checked(offsets, bytes, text, fields, misfits),
             (Values::Bytes1(values), DataType::Bool) => fill!(values, |_, _| None),
@@ -230,15 +234,20 @@ impl Rules {
     ) {
         let first = values.len();
         values.resize(first + fields.len(), T::default());
-        for (index, (value, field)) in values[first..].iter_mut().zip(fields).enumerate() {
-            if field.is_null() {
-                self.nulls.push((first + index) as u32);
-            } else if let Some(bits) = canonical(field.start as usize, (field.end - field.start) as usize) {
-                *value = T::narrow(bits.into());
-            } else {
-                *value = T::narrow(self.read(&text[field.range()], (first + index) as u32, misfits));
-            }
-        }
+        tuned(
+            #[inline(always)]
+            move |_| {
+                for (index, (value, field)) in values[first..].iter_mut().zip(fields).enumerate() {
+                    if field.is_null() {
+                        self.nulls.push((first + index) as u32);
+                    } else if let Some(bits) = canonical(field.start as usize, (field.end - field.start) as usize) {
+                        *value = T::narrow(bits.into());
+                    } else {
+                        *value = T::narrow(self.read(&text[field.range()], (first + index) as u32, misfits));
+                    }
+                }
+            },
+        );
     }
 
     #[cold]
@@ -259,6 +268,7 @@ impl Rules {
     }
 
     /// Copies first and checks afterwards, since nearly all text is valid and short enough.
+    #[inline(always)]
     fn fill_text(
         &mut self,
         offsets: &mut Vec<i32>,
@@ -332,6 +342,7 @@ impl Rules {
 }
 
 /// Appends the fields, those of up to `N` bytes as one block each.
+#[inline(always)]
 fn copy_fields<const N: usize>(offsets: &mut Vec<i32>, bytes: &mut Vec<u8>, text: &[u8], fields: &[Span]) {
     let mut end = bytes.len();
     let total: usize = fields.iter().map(|field| (field.end - field.start) as usize).sum();

@@ -21,6 +21,10 @@ impl NativePlugin {
         self.0.describe()().unpack()?
     }
 
+    pub fn names(&self) -> Result<Vec<String>, Box<Error>> {
+        self.0.names()().unpack()?
+    }
+
     pub fn create(&self, name: &str, services: Arc<dyn Services>) -> Box<dyn Instance> {
         let host = HostTable { context: Box::into_raw(Box::new(services)).cast(), call: serve, drop: drop_services };
         Box::new(NativeInstance { table: self.0, instance: self.0.create()(name.into(), host) })

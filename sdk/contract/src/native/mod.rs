@@ -1,4 +1,4 @@
-//! The native transport: a frozen table of four functions, whose messages are free to grow.
+//! The native transport: a frozen table of five functions, whose messages are free to grow.
 //!
 //! A linked plugin and a loaded library go through the same table.
 #![allow(unsafe_code)]
@@ -31,6 +31,8 @@ pub const SYMBOL_PREFIX: &str = "penstock_plugin_v1_";
 pub struct Table {
     /// Answers with the list of components.
     describe: extern "C" fn() -> Frame,
+    /// Answers with just their names, which takes far less time.
+    names: extern "C" fn() -> Frame,
     /// Makes an instance, which owns the host table until `drop`. A failure shows at the first call.
     create: extern "C" fn(name: RStr<'_>, host: HostTable) -> *mut c_void,
     /// One thread at a time.

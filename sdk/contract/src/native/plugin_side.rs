@@ -16,7 +16,7 @@ use crate::{Error, HostCall, HostReply, Instance, Plugin, Services};
 pub const fn header<P: Plugin>() -> LibHeader {
     extern "C" fn load<P: Plugin>() -> RootModuleResult {
         __call_root_module_loader(|| {
-            Table { describe: describe::<P>, create: create::<P>, call, drop }.leak_into_prefix()
+            Table { describe: describe::<P>, names: names::<P>, create: create::<P>, call, drop }.leak_into_prefix()
         })
     }
     // SAFETY: `load` gives a `TableRef`, the type the header says it does.
@@ -28,6 +28,10 @@ type Slot = Result<Box<dyn Instance>, Box<Error>>;
 
 extern "C" fn describe<P: Plugin>() -> Frame {
     Frame::pack(&guarded(P::describe))
+}
+
+extern "C" fn names<P: Plugin>() -> Frame {
+    Frame::pack(&guarded(|| P::components().into_iter().map(|component| component.name).collect::<Vec<_>>()))
 }
 
 extern "C" fn create<P: Plugin>(name: RStr<'_>, host: HostTable) -> *mut c_void {

@@ -79,7 +79,8 @@ impl Part {
 fn of_dates(call: &mut Call, read: impl Fn(Date) -> i32) -> Column {
     let arg = call.args.len() - 1;
     if call.column(arg).data_type() == DataType::Date {
-        return Column::from_vec(DataType::Int32, lanes::map(call.column(arg).values(), |days| read(Date { days })));
+        let parts = lanes::map_tuned(call.column(arg).values(), |days| read(Date { days }));
+        return Column::from_vec(DataType::Int32, parts);
     }
     let moment = call.moments(arg);
     call.build(|row| Ok(read(Timestamp { ticks: moment(row).ticks }.date())))

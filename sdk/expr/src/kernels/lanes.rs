@@ -2,10 +2,26 @@
 //! A slice of one value stands for that value in every row.
 
 use penstock_columns::Bitmap;
+use penstock_columns::cpu::tuned;
 
 #[inline(always)]
 pub fn map<A: Copy, R>(values: &[A], operation: impl Fn(A) -> R) -> Vec<R> {
     values.iter().map(|value| operation(*value)).collect()
+}
+
+/// As [`map`], with the processor's widest vectors. That doubles the code, so it is for the usual operations.
+#[inline(always)]
+pub fn map_tuned<A: Copy, R: Copy + Default>(values: &[A], operation: impl Fn(A) -> R) -> Vec<R> {
+    let mut results = vec![R::default(); values.len()];
+    tuned(
+        #[inline(always)]
+        |_| {
+            for (result, value) in results.iter_mut().zip(values) {
+                *result = operation(*value);
+            }
+        },
+    );
+    results
 }
 
 #[inline(always)]
@@ -19,20 +35,23 @@ pub fn map2<A: Copy, R>(left: &[A], right: &[A], operation: impl Fn(A, A) -> R) 
 
 #[inline(always)]
 pub fn test<A: Copy>(values: &[A], holds: impl Fn(A) -> bool) -> Bitmap {
-    if size_of::<A>() != 4 {
-        return pack(&map(values, holds));
-    }
-    // A comparison of 32-bit lanes gives masks of that width, each of which selects its own bit.
-    let bits: [u32; 32] = std::array::from_fn(|lane| 1 << lane);
-    let half = |block: &[A]| {
-        u64::from(
-            block.iter().zip(&bits).fold(0, |half, (value, bit)| half | bit & u32::from(holds(*value)).wrapping_neg()),
-        )
-    };
-    let (blocks, rest) = values.as_chunks::<64>();
-    let last = rest.iter().rev().fold(0, |word, value| word << 1 | u64::from(holds(*value)));
-    let words = blocks.iter().map(|block| half(&block[..32]) | half(&block[32..]) << 32);
-    Bitmap::from_words(words.chain([last]).collect(), values.len())
+    tuned(
+        #[inline(always)]
+        |avx2| {
+            let Some(avx2) = avx2 else { return pack(&map(values, &holds)) };
+            let (blocks, rest) = values.as_chunks::<64>();
+            let mut words = vec![0; blocks.len() + 1];
+            for (word, block) in words.iter_mut().zip(blocks) {
+                let mut flags = [0; 64];
+                for (flag, value) in flags.iter_mut().zip(block) {
+                    *flag = u8::from(holds(*value)).wrapping_neg();
+                }
+                *word = avx2.find(&flags, u8::MAX);
+            }
+            words[blocks.len()] = rest.iter().rev().fold(0, |word, value| word << 1 | u64::from(holds(*value)));
+            Bitmap::from_words(words, values.len())
+        },
+    )
 }
 
 #[inline(always)]

@@ -182,6 +182,8 @@ impl State {
             HostCall::Environment => return Ok(HostReply::Pairs(Vec::new())),
             HostCall::Assign(_) => return Err(unsupported("evaluate an assignment")),
             HostCall::RunPackage { .. } => return Err(unsupported("run a package")),
+            HostCall::IncludeReport(_) => {}
+            HostCall::WorkId => return Ok(HostReply::Text("0".repeat(32))),
             HostCall::LocalPath(_) => return Err(unsupported("put its files on this machine")),
             call => return self.files.answer(call),
         }

@@ -7,7 +7,6 @@ use penstock_sdk::sql::{SqlColumn, Table, TableName, convert};
 
 use crate::criteria::Criteria;
 use crate::database::{Reference, Source};
-use crate::invalid;
 use crate::properties::Infer;
 use crate::rule::{Folding, folded};
 
@@ -31,7 +30,7 @@ impl Members {
             (Some(name), _) | (None, Source::Table(name)) => name,
             (None, Source::Statement(..)) => {
                 let message = "the reference is `sql`, so `infer` must say which table to insert into";
-                return Err(invalid("infer", message).help("write `infer: {table: NAME}`"));
+                return Err(Error::invalid("infer", message).help("write `infer: {table: NAME}`"));
             }
         };
         let table = reference.database.table(name).map_err(|error| error.property(["infer", "table"]))?;
@@ -59,7 +58,7 @@ impl Members {
         if let Some(unset) = table.columns.iter().filter(needs_value).find(|it| !members.names.contains(&it.name)) {
             let message =
                 format!("`{}` of `{}` needs a value, and an inferred member has none", unset.name, table.name);
-            return Err(invalid("infer", message)
+            return Err(Error::invalid("infer", message)
                 .help("add it to `values` or `columns`; a surrogate key must be one that the database generates"));
         }
         Ok(members)
@@ -68,10 +67,10 @@ impl Members {
     fn add(&mut self, table: &Table, name: &str, filling: impl FnOnce(&SqlColumn) -> Result<Filling>) -> Result<()> {
         let column = table.column(name)?;
         if column.generated {
-            return Err(invalid("infer", format!("the database computes `{name}`, so it cannot be inserted")));
+            return Err(Error::invalid("infer", format!("the database computes `{name}`, so it cannot be inserted")));
         }
         if self.names.contains(&column.name) {
-            return Err(invalid("infer", format!("an inferred member's `{name}` is given more than one value")));
+            return Err(Error::invalid("infer", format!("an inferred member's `{name}` is given more than one value")));
         }
         self.columns.push((column.clone(), filling(column)?));
         self.names.push(column.name.clone());

@@ -1,33 +1,38 @@
-//! Running the part of one flow that leads to one of its paths, and keeping nothing.
+//! Running a portion of one flow, and keeping nothing.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::items::Items;
 use super::{Frame, PackageRun, loops};
+use crate::TaskReport;
 use crate::diagnostic::{Problem, problem};
-use crate::flow;
+use crate::flow::{self, Portion};
 use crate::package::{Body, Repeat};
 use crate::plugged::Refusal;
+use crate::report::milliseconds;
 use crate::services::{STOPPED, World};
 use crate::variables::Held;
 
 impl PackageRun {
     /// `task` is the path of a flow. A frame without routes raises no event, so no handler runs and nothing is logged.
-    pub fn preview(self: &Arc<Self>, task: &str, from: &str) -> Result<(), Vec<Problem>> {
-        let missing = || vec![problem("flow.output", format!("there is no `{from}` in a flow `{task}` to preview"))];
-        let previewed = task.split('/').try_fold(Frame::root(self, None), enter).and_then(|frame| {
-            let Body::Flow(spec) = &frame.task.body else { return Err(missing()) };
-            let last = spec.nodes.iter().position(|node| from.split('.').next() == Some(&node.name));
-            let planned = flow::plan_preview(spec, World::at_start(&frame), last.ok_or_else(missing)?);
-            let mut problems = match planned.flow {
-                Some((flow, instances)) => flow::run(&flow, instances, self.shared.threads, None).1,
-                None => planned.problems.into_iter().chain(planned.postponed).collect(),
+    pub fn rehearse(self: &Arc<Self>, task: &str, portion: Portion<'_>) -> Result<TaskReport, Vec<Problem>> {
+        let rehearsed = task.split('/').try_fold(Frame::root(self, None), enter).and_then(|frame| {
+            let Body::Flow(spec) = &frame.task.body else {
+                return Err(vec![problem("flow.output", format!("`{task}` is not a flow"))]);
             };
+            let started = Instant::now();
+            let planned = flow::plan_portion(spec, World::at_start(&frame), portion);
+            let Some((flow, instances)) = planned.flow else {
+                return Err(planned.problems.into_iter().chain(planned.postponed).collect());
+            };
+            let (report, mut problems) = flow::run(&flow, instances, self.shared.threads, None);
             problems.retain(|problem| problem.code != STOPPED);
-            if problems.is_empty() { Ok(()) } else { Err(problems) }
+            let report = TaskReport { duration_ms: milliseconds(started.elapsed()), ..report };
+            if problems.is_empty() { Ok(report) } else { Err(problems) }
         });
         self.sessions.close();
-        previewed
+        rehearsed
     }
 }
 
@@ -40,7 +45,7 @@ fn enter(frame: Arc<Frame>, name: &str) -> Result<Arc<Frame>, Vec<Problem>> {
         }
         Body::Container(_, Repeat::Each(spec)) => {
             let items = Items::gather(&frame, spec).map_err(Refusal::into_problems)?;
-            let empty = || vec![problem("loop.empty", "the loop has no item to preview").at(&frame.task.at)];
+            let empty = || vec![problem("loop.empty", "the loop has no item").at(&frame.task.at)];
             for (binding, value) in spec.into.iter().zip(items.still_to_do(&frame).next().ok_or_else(empty)?.1.values) {
                 let unfit = |reason| vec![problem("variable.value", reason).at(&binding.written.at)];
                 frame.set(&binding.variable, Held::Scalar(value), items.are_secret).map_err(unfit)?;

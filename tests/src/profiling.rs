@@ -1,0 +1,53 @@
+//! `penstock profile`. Its times are not tested, only what it runs and that it keeps nothing.
+
+use serde_json::{Value, json};
+
+use crate::databases::servers::Db;
+use crate::folder::Folder;
+
+fn prepare(db: &Db) -> Folder {
+    db.run("create table t (id int)");
+    let package = format!(
+        "penstock: 1
+connections: {{db: {}}}
+tasks:
+  other: {{flow: {{read: {{use: flat-file-source, with: {{path: absent.csv, columns: {{id: int32}}}}}}}}}}
+  load:
+    flow:
+      read: {{use: flat-file-source, on_error: redirect, with: {{path: in.csv, columns: {{id: int32}}}}}}
+      twice: {{use: derived-column, from: read, with: {{columns: {{id: 'id * 2'}}}}}}
+      save: {{use: sql-destination, from: twice, with: {{connection: db, table: t, commit_every: 1}}}}
+      bad: {{use: flat-file-destination, from: read.error, with: {{path: bad.csv, keep_on_failure: true}}}}",
+        db.connection()
+    );
+    let folder = Folder::new();
+    folder.write("package.yaml", package).write("in.csv", "id\n1\nx\n3\n").write("bad.csv", "last night's");
+    folder
+}
+
+#[test]
+fn each_step_adds_its_nodes_and_nothing_is_kept() {
+    let db = Db::sqlite();
+    let folder = prepare(&db);
+    let printed = folder.penstock(&["profile", "package.yaml", "load", "--json", "--runs=2"]).expect(0, &[]).stdout;
+    let profile: Value = serde_json::from_str(&printed).unwrap();
+    let rows_of = |step: &Value| {
+        let nodes = step["nodes"].as_array().unwrap().iter();
+        nodes.map(|node| (node["name"].as_str().unwrap().to_owned(), node["rows"].clone())).collect::<Value>()
+    };
+    let steps: Vec<Value> = profile["steps"].as_array().unwrap().iter().map(rows_of).collect();
+    assert_eq!(steps, [json!({"read": 3}), json!({"twice": 2}), json!({"save": 2, "bad": 1})]);
+    assert!(["read", "twice", "save", "bad"].contains(&profile["bottleneck"].as_str().unwrap()));
+    assert!(
+        folder.penstock(&["profile", "package.yaml", "load"]).expect(0, &[]).stdout.contains("The bottleneck is `")
+    );
+    assert_eq!((db.rows("select count(*) from t"), folder.read("bad.csv")), (vec!["0".into()], "last night's".into()));
+}
+
+#[test]
+fn it_says_which_flow_it_needs_and_why_one_cannot_run() {
+    let db = Db::sqlite();
+    let folder = prepare(&db);
+    folder.penstock(&["profile", "package.yaml"]).expect(2, &["several flows", "other, load"]);
+    folder.penstock(&["profile", "package.yaml", "other"]).expect(1, &["absent.csv"]);
+}
