@@ -50,6 +50,14 @@ fn cargo(program: &Path, arguments: &[&str], target: &Path) {
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
 }
 
+/// The folder of the Temporal plugin and the worker, which are a workspace of their own.
+pub fn temporal() -> PathBuf {
+    static BUILT: OnceLock<()> = OnceLock::new();
+    let (arguments, own) = (["build", "--manifest-path", "plugins/temporal/Cargo.toml"], target().join("temporal"));
+    BUILT.get_or_init(|| cargo(env!("CARGO").as_ref(), &arguments, &own));
+    own.join("debug")
+}
+
 /// `cargo test --workspace` has compiled all that this needs. The stock plugins are linked in `tests/libraries`.
 fn library(stem: &str) -> PathBuf {
     static BUILT: OnceLock<()> = OnceLock::new();
