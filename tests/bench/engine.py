@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Penstock against itself: threads, file size, the sandbox, start-up, and the cost of tasks and loops.
+"""Times Penstock against itself: threads, mere copying, the sandbox, start-up, and the cost of tasks and loops.
 
     engine.py [--runs 3] [CHECK ...]
 
@@ -8,9 +8,12 @@ It uses bench.py's data and settings, and builds the example plugins that it nee
 
 import argparse
 import filecmp
+import os
 import statistics
 import subprocess
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench import DATA, HERE, PENSTOCK, measure, peer_command
@@ -59,7 +62,7 @@ def build(package: str, runtime: str) -> Path:
     else:
         cargo, flags = str(ROOT / "tests/guest-cargo"), ["--target", "wasm32-unknown-unknown"]
         folder, file = "guests", f"wasm32-unknown-unknown/release/{stem}.wasm"
-    target = ROOT / "target" / folder
+    target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / folder
     subprocess.run([cargo, "build", "-q", "--release", "-p", package, "--target-dir", target, *flags], check=True)
     return target / file
 
@@ -82,8 +85,8 @@ def require_same_output(*names: str) -> None:
         raise SystemExit(f"{first} and {second} differ")
 
 
-def load(package: Path = HERE / "load.yaml", data: Path = DATA) -> list[str]:
-    return [str(package), f"--param=data={data}"]
+def load(package: Path = HERE / "load.yaml") -> list[str]:
+    return [str(package), f"--param=data={DATA}"]
 
 
 def threads(runs: int) -> str:
@@ -93,15 +96,33 @@ def threads(runs: int) -> str:
     return f"one {one:.2f} s, two {two:.2f} s: {one / two:.2f} times"
 
 
-def growth(runs: int) -> str:
-    tenth = DATA / "tenth"
-    tenth.mkdir(exist_ok=True)
-    (tenth / "part.csv").unlink(missing_ok=True)
-    (tenth / "part.csv").symlink_to(DATA / "part.csv")
-    with (DATA / "lineitem.csv").open("rb") as whole, (tenth / "lineitem.csv").open("wb") as part:
-        part.writelines(whole.readline() for _ in range(600_000))
-    best = best_of(runs, {"tenth": load(data=tenth), "whole": load()})
-    return ", ".join(f"{name} {seconds:.2f} s in {megabytes} MB" for name, (seconds, megabytes) in best.items())
+def floor(runs: int) -> str:
+    """Merely reading the input and writing as many bytes as each result has, on two threads."""
+    source = DATA / "lineitem.csv"
+    size, piece = source.stat().st_size, 1 << 20
+
+    def once(written: int) -> float:
+        OUT.with_suffix(".floor").unlink(missing_ok=True)
+        with source.open("rb", buffering=0) as reading, OUT.with_suffix(".floor").open("wb", buffering=0) as writing:
+
+            def half(first: int) -> None:
+                block = memoryview(bytearray(piece))
+                for offset in range(first * piece, size, 2 * piece):
+                    os.preadv(reading.fileno(), [block], offset)
+                    for part in range(0, share := piece * written // size, piece):
+                        writing.write(block[: share - part])
+
+            start = time.perf_counter()
+            with ThreadPoolExecutor(2) as pool:
+                list(pool.map(half, [0, 1]))
+            return time.perf_counter() - start
+
+    results = []
+    for name in ["load", "parquet", "aggregate", "sort"]:
+        best_of(1, {"result": load(HERE / f"{name}.yaml")})
+        written = OUT.with_suffix(".result").stat().st_size
+        results.append(f"{name} {min(once(written) for _ in range(runs)):.2f} s")
+    return ", ".join(results)
 
 
 def sandbox(runs: int) -> str:
@@ -161,7 +182,7 @@ def loop(runs: int) -> str:
 
 CHECKS: dict[str, Callable[[int], str]] = {
     "threads": threads,
-    "growth": growth,
+    "floor": floor,
     "sandbox": sandbox,
     "start-up": start_up,
     "tasks": tasks,

@@ -1,0 +1,2 @@
+penstock_mapping: 1
+paths: {'C:\ETL': /srv/etl}
