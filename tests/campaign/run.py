@@ -65,7 +65,13 @@ class Campaign:
         environment = {**os.environ, **own, **environment}
         try:
             ran = subprocess.run(
-                command, cwd=star.folder, env=environment, capture_output=True, text=True, timeout=HANG_SECONDS
+                command,
+                check=False,
+                cwd=star.folder,
+                env=environment,
+                capture_output=True,
+                text=True,
+                timeout=HANG_SECONDS,
             )
         except subprocess.TimeoutExpired as late:
             raise Wrong(f"it hangs:\n{late.stderr!r}") from None

@@ -10,7 +10,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 ROOT = Path(__file__).resolve().parents[2]
 DAYS, CUSTOMERS, PRODUCTS, SALES = 3, 200, 20, 3000
@@ -55,7 +55,7 @@ class Sqlite:
 class Postgres:
     """A server of its own, on loopback."""
 
-    def __enter__(self) -> "Postgres":
+    def __enter__(self) -> Self:
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.psql = subprocess.check_output([ROOT / "tests/tool", "psql"], text=True).strip()
