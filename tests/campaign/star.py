@@ -145,7 +145,8 @@ class Star:
     def result(self) -> list[str]:
         """The tables, the name of each file, hidden ones too, and the lines of those that the run wrote."""
         lines = self.database.tables()
-        for path in sorted(self.folder.rglob("*")):
+        # SQLite leaves a journal that a kill cut short before it mattered, until the database is next written.
+        for path in sorted(set(self.folder.rglob("*")) - {self.folder / "warehouse.db-journal"}):
             lines.append(str(path.relative_to(self.folder)))
             if path.name in ("rejects.csv", "report.csv"):
                 lines += path.read_text().splitlines()

@@ -8,6 +8,7 @@ use temporalio_client::{Client, ClientOptions, ClientTlsOptions, Connection, Con
 pub const USUAL_NAMESPACE: &str = "default";
 pub const USUAL_QUEUE: &str = "penstock";
 
+#[derive(Clone)]
 pub struct Server {
     pub url: Url,
     pub namespace: String,
@@ -53,10 +54,8 @@ impl Server {
     }
 }
 
-/// An error with its causes, of which many repeat the one before.
+/// An error with its first cause. Those in between repeat that, in the words of a debugger.
 pub fn explained(error: &anyhow::Error) -> String {
-    let causes = error.chain().map(ToString::to_string);
-    causes
-        .reduce(|text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") })
-        .unwrap_or_default()
+    let (text, cause) = (error.to_string(), error.root_cause().to_string());
+    if text.contains(&cause) { text } else { format!("{text}: {cause}") }
 }

@@ -9,6 +9,9 @@ use wide::u8x16;
 
 /// A block's text and field bounds stay in cache while its columns are converted.
 const BLOCK_BYTES: usize = 24 << 10;
+/// Each column costs something for each block, so one of wide rows grows to hold so many, up to a size.
+const WIDE_BLOCK_RECORDS: usize = 32;
+const WIDE_BLOCK_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Dialect {
@@ -83,11 +86,13 @@ impl Block {
 
     #[inline(always)]
     fn split_with(&mut self, avx2: Option<Avx2>, text: &[u8], starts: Range<usize>, complete: bool, dialect: &Dialect) {
+        let last_length = self.records.last().map_or(0, |record| record.range().len());
+        let block_bytes = last_length.saturating_mul(WIDE_BLOCK_RECORDS).clamp(BLOCK_BYTES, WIDE_BLOCK_BYTES);
         self.records.clear();
         self.after_quotes.clear();
         (self.has_quotes, self.doubled_quotes) = (false, false);
         (self.next, self.lines, self.open_quote) = (starts.start, 0, None);
-        let stop = starts.end.min(starts.start + BLOCK_BYTES).min(text.len());
+        let stop = starts.end.min(starts.start + block_bytes).min(text.len());
         let mut carry = Carry {
             avx2,
             delimiter: dialect.delimiter.bytes().last().unwrap_or(0),

@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use temporalio_client::Client;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 use tokio::signal::unix::{SignalKind, signal};
@@ -84,7 +85,7 @@ fn say(message: impl std::fmt::Display) {
 
 async fn work(options: Options) -> Result<()> {
     let (deployments, shared) = (Deployments::open(&options.deployments)?, Shared::open(&options.shared)?);
-    let client = options.server()?.connect().await?;
+    let client = connect(options.server()?).await?;
     shared.clone().keep_tidy(options.keep);
     let slots = FixedSizeSlotSupplier::new;
     let tuner = TunerHolder::builder()
@@ -114,6 +115,21 @@ async fn work(options: Options) -> Result<()> {
     };
     say(format_args!("waiting for jobs on the queue `{}`", options.queue));
     tokio::select! { ended = worker.run() => Ok(ended?), never = stop => never }
+}
+
+/// Waits for a server that is not up yet, as after a boot.
+async fn connect(server: Server) -> Result<Client> {
+    let mut pause = Duration::from_millis(250);
+    loop {
+        match server.clone().connect().await {
+            Err(error) if error.root_cause().is::<std::io::Error>() => {
+                say(format_args!("{}; trying again", explained(&error)));
+                tokio::time::sleep(pause).await;
+                pause = Duration::from_secs(30).min(2 * pause);
+            }
+            connected => return connected,
+        }
+    }
 }
 
 impl Options {
