@@ -34,7 +34,8 @@ def load(text: str) -> object:
 
 def packages() -> Iterator[tuple[str, object]]:
     for file in sorted(TESTS.parent.glob("examples/*/*.yaml")):
-        if file.parent.name != "embed":
+        # These use components that the command lacks.
+        if file.parent.name not in ("embed", "scale-out"):
             yield file.name, load(file.read_text())
     for file in sorted(TESTS.glob("cases/*/*.yaml")):
         for text in file.read_text().split("\n---\n"):

@@ -193,10 +193,11 @@ fn items_run_on_workers_and_come_back(site: Site) {
     assert_eq!(site.db.rows("select count(*) from notes"), ["8"]);
 }
 
-fn a_worker_that_is_killed_mid_item_repeats_no_row(site: Site) {
+fn a_worker_that_ends_mid_item_repeats_no_row(site: Site, signal: &str) {
     let (mut parent, holder) = site.start_held("8s");
     let group = status_of(&holder).unwrap()[2].clone();
-    site.workers.iter().find(|worker| worker.0.id().to_string() == group).unwrap().signal("KILL");
+    site.workers.iter().find(|worker| worker.0.id().to_string() == group).unwrap().signal(signal);
+    wait_for("the run on the worker to end", || status_of(&holder).is_none());
     site.release();
     parent.ran().expect(0, &["attempts", "resuming from the checkpoint"]);
     site.assert_each_row_once();
@@ -259,7 +260,9 @@ fn packages_run_on_workers() {
     let list = || Command::new(&program).args(["workflow", "list", &address]).output().unwrap().status.success();
     wait_for("the namespace", list);
     items_run_on_workers_and_come_back(Site::new(&server, "plain"));
-    a_worker_that_is_killed_mid_item_repeats_no_row(Site::new(&server, "worker-killed"));
+    for signal in ["KILL", "TERM"] {
+        a_worker_that_ends_mid_item_repeats_no_row(Site::new(&server, signal), signal);
+    }
     a_parent_that_is_killed_takes_up_its_jobs_again(Site::new(&server, "parent-killed"));
     cancelling_reaches_the_worker(Site::new(&server, "cancelled"));
     errors_and_long_logs_come_back(Site::new(&server, "errors"));

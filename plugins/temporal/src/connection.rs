@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use penstock_sdk::prelude::*;
 use penstock_sdk::{Answer, Message, Secret, TimeSpan};
 use serde::{Deserialize, Serialize};
-use temporalio_client::errors::WorkflowGetResultError;
+use temporalio_client::errors::{WorkflowGetResultError, WorkflowStartError};
 use temporalio_client::tonic::IntoRequest;
 use temporalio_client::{
-    Client, NamespacedClient, WorkflowCancelOptions, WorkflowGetResultOptions, WorkflowIdConflictPolicy,
-    WorkflowStartOptions,
+    Client, NamespacedClient, WorkflowCancelOptions, WorkflowGetResultOptions, WorkflowHandle,
+    WorkflowIdConflictPolicy, WorkflowStartOptions,
 };
+use temporalio_common::HasWorkflowDefinition;
 use temporalio_common::protos::temporal::api::enums::v1::TaskQueueType;
 use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
 use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeTaskQueueRequest;
@@ -116,12 +117,33 @@ impl Temporal {
         self.properties.queue.as_deref().unwrap_or(USUAL_QUEUE)
     }
 
-    /// A job that is under way, because this package was killed while it waited, is joined.
+    /// A job that is under way, because an earlier run was killed while it waited, is joined.
     async fn run(&self, client: &Client, job: Job) -> Result<Delivery> {
-        let options = WorkflowStartOptions::new(self.queue(), format!("penstock-{}", job.id))
-            .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
-            .build();
-        let workflow = client.start_workflow(PenstockJob::run, job, options).await.map_err(failed)?;
+        let start = |if_under_way| {
+            let options = WorkflowStartOptions::new(self.queue(), format!("penstock-{}", job.id));
+            client.start_workflow(PenstockJob::run, job.clone(), options.id_conflict_policy(if_under_way).build())
+        };
+        loop {
+            let (workflow, is_joined) = match start(WorkflowIdConflictPolicy::Fail).await {
+                Err(WorkflowStartError::AlreadyStarted { .. }) => {
+                    (start(WorkflowIdConflictPolicy::UseExisting).await, true)
+                }
+                started => (started, false),
+            };
+            match self.end_of(client, workflow.map_err(failed)?).await? {
+                // The earlier run had called it off.
+                Err(WorkflowGetResultError::Cancelled { .. }) if is_joined => {}
+                ended => return ended.map_err(unfinished),
+            }
+        }
+    }
+
+    /// It is an error, and the job is called off, if there is a reason to stop waiting.
+    async fn end_of<W: HasWorkflowDefinition<Output = Delivery>>(
+        &self,
+        client: &Client,
+        workflow: WorkflowHandle<Client, W>,
+    ) -> Result<Result<Delivery, WorkflowGetResultError>> {
         let ended = async {
             loop {
                 match workflow.get_result(WorkflowGetResultOptions::default()).await {
@@ -133,7 +155,7 @@ impl Temporal {
         };
         tokio::pin!(ended);
         let reason = tokio::select! {
-            ended = &mut ended => return ended.map_err(unfinished),
+            ended = &mut ended => return Ok(ended),
             stopped = self.stopped() => stopped,
             deserted = self.deserted(client) => deserted,
         };
