@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::builds::temporal;
 use crate::databases::servers::Db;
-use crate::folder::{Folder, Ran, feed, tool};
+use crate::folder::{Folder, Ran, feed, repository, tool};
 use crate::server::{Server, free_port};
 
 /// Loads one partition. While the file `hold` is there, partition `held` waits between its two tasks that write.
@@ -245,6 +245,18 @@ fn what_is_not_accepted_does_not_run(site: Site) {
     assert_eq!(site.db.rows("select count(*) from t"), ["0"]);
 }
 
+/// `client` is Temporal's command, for the site's server. The job has been done, so its stored outcome is the answer.
+fn a_job_and_an_outcome_of_the_first_release_are_read(site: Site, mut client: Command) {
+    let stored = |name: &str| std::fs::read(repository().join("tests/stored/v1").join(name)).unwrap();
+    site.folder.write("deployments/files.deploy", stored("files.deploy"));
+    site.folder.write("shared/af2bdbe1aa9b6ec1e2ade1d694f41fc7/outcome.json", stored("outcome.json"));
+    client.args(["workflow", "execute", "--type=penstock-job", "--task-queue=stored", "--output=json", "--input"]);
+    let ran = Ran::from(client.arg(String::from_utf8(stored("job.json")).unwrap()).output().unwrap()).expect(0, &[]);
+    let (answer, outcome): (Value, Value) =
+        (serde_json::from_str(&ran.stdout).unwrap(), serde_json::from_slice(&stored("outcome.json")).unwrap());
+    assert_eq!(answer["result"]["inline"]["report"]["variables"], outcome["report"]["variables"]);
+}
+
 /// One test, so that one server serves them all and ends with them.
 #[test]
 fn packages_run_on_workers() {
@@ -256,9 +268,12 @@ fn packages_run_on_workers() {
         server.args(["--metrics-port", &free_port().to_string()]).env("TEMPORAL_VERSION_CHECK_DISABLED", "1");
         server
     });
-    let address = format!("--address=127.0.0.1:{}", server.port);
-    let list = || Command::new(&program).args(["workflow", "list", &address]).output().unwrap().status.success();
-    wait_for("the namespace", list);
+    let client = || {
+        let mut client = Command::new(&program);
+        client.env("TEMPORAL_ADDRESS", format!("127.0.0.1:{}", server.port));
+        client
+    };
+    wait_for("the namespace", || client().args(["workflow", "list"]).output().unwrap().status.success());
     items_run_on_workers_and_come_back(Site::new(&server, "plain"));
     for signal in ["KILL", "TERM"] {
         a_worker_that_ends_mid_item_repeats_no_row(Site::new(&server, signal), signal);
@@ -267,6 +282,7 @@ fn packages_run_on_workers() {
     cancelling_reaches_the_worker(Site::new(&server, "cancelled"));
     errors_and_long_logs_come_back(Site::new(&server, "errors"));
     what_is_not_accepted_does_not_run(Site::new(&server, "refused"));
+    a_job_and_an_outcome_of_the_first_release_are_read(Site::new(&server, "stored"), client());
 }
 
 #[test]
