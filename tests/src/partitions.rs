@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::process::Command;
 
+use crate::databases::servers::Db;
 use crate::folder::{Folder, dice, feed};
 
 const EACH: &str = "
@@ -95,4 +96,31 @@ tasks:
 fn a_partition_that_does_not_exist_is_refused() {
     let package = EACH.replace("SOURCE", "flat-file-source").replace("{expr: '@n'}, of: {expr: '@of'}", "4, of: 3");
     Folder::new().write("each.yaml", package).penstock(&["validate", "each.yaml"]).expect(5, &["no partition 4 of 3"]);
+}
+
+#[test]
+fn partitions_that_load_side_by_side_may_each_create_the_table() {
+    for db in [Db::sqlite(), Db::postgres()] {
+        let package = format!(
+            "penstock: 1
+variables: {{n: {{type: int64}}}}
+connections: {{db: {}}}
+tasks:
+  each:
+    foreach: {{use: range, with: {{to: 4}}, into: [n], parallel: 4}}
+    tasks:
+      load:
+        flow:
+          read: {{use: flat-file-source, with: {{path: in.csv, columns: {{id: int32}}, partition: {{number: {{expr: '@n'}}, of: 4}}}}}}
+          save: {{use: sql-destination, from: read, with: {{connection: db, table: t, create: true}}}}",
+            db.connection()
+        );
+        let folder = Folder::new();
+        folder.write("package.yaml", package).write("in.csv", text(50).0);
+        for _ in 0..3 {
+            folder.penstock(&["run", "package.yaml"]).expect(0, &[]);
+            assert_eq!(db.rows("select count(*), count(distinct id) from t"), ["50|50"]);
+            db.run("drop table t");
+        }
+    }
 }

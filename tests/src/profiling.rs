@@ -17,7 +17,8 @@ tasks:
       read: {{use: flat-file-source, on_error: redirect, with: {{path: in.csv, columns: {{id: int32}}}}}}
       twice: {{use: derived-column, from: read, with: {{columns: {{id: 'id * 2'}}}}}}
       save: {{use: sql-destination, from: twice, with: {{connection: db, table: t, commit_every: 1}}}}
-      bad: {{use: flat-file-destination, from: read.error, with: {{path: bad.csv, keep_on_failure: true}}}}",
+      bad: {{use: flat-file-destination, from: read.error, with: {{path: bad.csv, keep_on_failure: true}}}}
+      print: {{use: flat-file-destination, from: twice, with: {{path: '-'}}}}",
         db.connection()
     );
     let folder = Folder::new();
@@ -36,8 +37,8 @@ fn each_step_adds_its_nodes_and_nothing_is_kept() {
         nodes.map(|node| (node["name"].as_str().unwrap().to_owned(), node["rows"].clone())).collect::<Value>()
     };
     let steps: Vec<Value> = profile["steps"].as_array().unwrap().iter().map(rows_of).collect();
-    assert_eq!(steps, [json!({"read": 3}), json!({"twice": 2}), json!({"save": 2, "bad": 1})]);
-    assert!(["read", "twice", "save", "bad"].contains(&profile["bottleneck"].as_str().unwrap()));
+    assert_eq!(steps, [json!({"read": 3}), json!({"twice": 2}), json!({"save": 2, "bad": 1, "print": 2})]);
+    assert!(["read", "twice", "save", "bad", "print"].contains(&profile["bottleneck"].as_str().unwrap()));
     assert!(
         folder.penstock(&["profile", "package.yaml", "load"]).expect(0, &[]).stdout.contains("The bottleneck is `")
     );
@@ -49,5 +50,5 @@ fn it_says_which_flow_it_needs_and_why_one_cannot_run() {
     let db = Db::sqlite();
     let folder = prepare(&db);
     folder.penstock(&["profile", "package.yaml"]).expect(2, &["several flows", "other, load"]);
-    folder.penstock(&["profile", "package.yaml", "other"]).expect(1, &["absent.csv"]);
+    folder.penstock(&["profile", "package.yaml", "other"]).expect(1, &["absent.csv", "run the package first"]);
 }

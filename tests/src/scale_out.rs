@@ -294,8 +294,10 @@ fn a_run_with_once_repeats_nothing() {
         "package.yaml",
         format!("penstock: 1\nconnections: {{db: {}}}\ntasks: {{add: {task}}}", db.connection()),
     );
-    for (file, rows) in [("monday", "1"), ("monday", "1"), ("tuesday", "2")] {
+    for (file, rows) in [("done/monday", "1"), ("done/monday", "1"), ("done/tuesday", "2")] {
         folder.penstock(&["run", "package.yaml", "--once", file]).expect(0, &[]);
         assert_eq!(db.rows("select count(*) from t"), [rows]);
     }
+    folder.write("package.yaml", folder.read("package.yaml").replace("(1)", "(2)"));
+    folder.penstock(&["run", "package.yaml", "--once=done/monday"]).expect(1, &["has changed", "name another file"]);
 }

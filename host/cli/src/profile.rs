@@ -12,9 +12,9 @@ use serde::Serialize;
 use crate::arguments::{PackageOptions, Resources};
 use crate::display::Display;
 use crate::exit::{Exit, Refusal};
-use crate::print;
 use crate::run::cancel_on_signal;
 use crate::summary::{duration, grid};
+use crate::{print, say};
 
 #[derive(Args)]
 pub struct ProfileOptions {
@@ -66,7 +66,14 @@ pub fn profile(options: &ProfileOptions) -> Result<Exit, Refusal> {
     run.validate(true)?;
     let flow = choose(&run.outline(true)?.root, options.flow.as_deref())?;
     let reports = PORTIONS.iter().map(|(portion, ..)| best(&run, &flow, *portion, options.runs));
-    let reports = reports.collect::<Result<Vec<_>, _>>()?;
+    let reports = match reports.collect::<Result<Vec<_>, _>>() {
+        Ok(reports) => reports,
+        Err(refusal) => {
+            let exit = refusal.tell();
+            say("note: no other task runs; if the flow needs what one makes, run the package first");
+            return Ok(exit);
+        }
+    };
     if control.is_cancelled() {
         return Ok(Exit::Cancelled);
     }

@@ -1,6 +1,7 @@
 //! Running a portion of one flow, and keeping nothing.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::items::Items;
@@ -21,8 +22,9 @@ impl PackageRun {
             let Body::Flow(spec) = &frame.task.body else {
                 return Err(vec![problem("flow.output", format!("`{task}` is not a flow"))]);
             };
-            let started = Instant::now();
-            let planned = flow::plan_portion(spec, World::at_start(&frame), portion);
+            let (started, world) = (Instant::now(), World::at_start(&frame));
+            world.is_mute.store(true, Relaxed);
+            let planned = flow::plan_portion(spec, world, portion);
             let Some((flow, instances)) = planned.flow else {
                 return Err(planned.problems.into_iter().chain(planned.postponed).collect());
             };

@@ -66,6 +66,9 @@ impl OutputFile {
         let claim = if is_shared { world.claim_for_append(&place, name)? } else { None };
         let old = if name == "-" || if_exists == IfExists::Replace { None } else { place.inspect(name)? };
         let (sink, identity) = match place {
+            _ if name == "-" && world.is_mute.load(Relaxed) => {
+                (Sink::Direct(File::create("/dev/null").map_err(|error| unwritable(name, &error))?), None)
+            }
             _ if name == "-" => (Sink::Stdout, Some("-".into())),
             Place::Local(path) if path.metadata().is_ok_and(|other| !other.is_file()) => (
                 Sink::Direct(OpenOptions::new().write(true).open(&path).map_err(|error| unwritable(name, &error))?),

@@ -30,6 +30,8 @@ pub(crate) struct World {
     pub early: bool,
     /// This is a connection's own world.
     pub is_session: bool,
+    /// It is a rehearsal, whose rows must not mix with what the command prints.
+    pub is_mute: AtomicBool,
     pub databases: Databases,
     pub(super) offline: AtomicBool,
     /// Past validation, when plugins may change things.
@@ -57,6 +59,7 @@ impl World {
             is_checking: false,
             early: false,
             is_session: false,
+            is_mute: false.into(),
             databases,
             offline,
             running,

@@ -78,7 +78,7 @@ impl Checkpoint {
         let name = root.setting(Some(&spec.path))?.unwrap_or_default();
         let checkpoint = Self::read(root, spec, package.spec.folder.join(&name)).map_err(|mut problem| {
             problem.message = format!("the checkpoint {name} cannot be used: {}", problem.message);
-            problem.at(&spec.yaml.at)
+            if spec.outlasts_success { problem } else { problem.at(&spec.yaml.at) }
         })?;
         if checkpoint.earlier.has_work {
             root.inform(root.label(), &format!("resuming from the checkpoint {name}"));
@@ -102,6 +102,9 @@ impl Checkpoint {
                 .map(|declared| (declared.name.clone(), declared.initial.spelled()))
                 .collect(),
         };
+        if let Some(folder) = path.parent().filter(|_| spec.outlasts_success) {
+            std::fs::create_dir_all(folder).map_err(|error| unusable(error.into()))?;
+        }
         let (mut journal, mut earlier) = (Journal::lock(&path).map_err(unusable)?, Earlier::default());
         let then = match journal.read(|line, record| earlier.take(line, record)) {
             Err(Unusable::Damaged(_) | Unusable::Later) if spec.resume == Resume::Never => None,
@@ -110,7 +113,13 @@ impl Checkpoint {
         let id = then.as_ref().unwrap_or(&now).id.clone();
         match then.map(|then| earlier.objection(&then, &now, package, spec.max_age, secrets)) {
             Some(Some(reason)) if spec.resume != Resume::Force => {
-                let help = "to start afresh, delete it or add --set checkpoint.resume=never; to resume all the same, --set checkpoint.resume=force";
+                let help = match spec.outlasts_success {
+                    true => "to start afresh, delete it or name another file",
+                    false => {
+                        "to start afresh, delete it or add --set checkpoint.resume=never; to resume all the same, \
+                         --set checkpoint.resume=force"
+                    }
+                };
                 return Err(problem("checkpoint.refused", reason).help(help));
             }
             // Once forced, it counts as being of the tasks as they are now.

@@ -9,7 +9,11 @@ pub fn create(database: &Database, name: &TableName, fields: &[Field], key: &[St
     let dialect = database.dialect()?;
     let commits = matches!(dialect, Dialect::MySql | Dialect::Oracle);
     let effect = if commits { Effect::CommitsItself } else { Effect::Writes };
-    database.run(&dialect.create_table(name, fields, key).with_effect(effect)).map(drop)
+    match database.run(&dialect.create_table(name, fields, key).with_effect(effect)) {
+        // Another load may have just made it.
+        Err(_) if matches!(database.find_table(name), Ok(Some(_))) => Ok(()),
+        created => created.map(drop),
+    }
 }
 
 pub fn require_empty(database: &Database, table: &TableName) -> Result<()> {
