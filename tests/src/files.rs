@@ -157,6 +157,16 @@ fn the_unzip_task_reads_what_zip_and_gzip_write() {
     }
     run(&folder, "unzip", "from: a-P*, to: out").expect(1, &["is encrypted", "`password`"]);
     run(&folder, "unzip", "from: a-P*, to: out, password: mistaken").expect(1, &["password"]);
+    // Some of so many pass the format's check of a password, which is one byte.
+    let guesses = "penstock: 1
+variables: {n: {type: int64}}
+tasks:
+  each:
+    max_errors: 0
+    foreach: {use: range, with: {to: 600}, into: [n]}
+    tasks: {open: {use: unzip, with: {from: a-P*, to: out, password: {expr: '\"guess-\" + (DT_WSTR, 9)@n'}}}}";
+    let guessed = folder.write("guesses.yaml", guesses).penstock(&["run", "guesses.yaml"]).expect(1, &[]).stderr;
+    assert!(guessed.contains("error[archive.password]") && !guessed.contains("error[archive.damaged]"));
     assert!(!folder.path("out").exists());
 
     program(&folder, "gzip", &["in/table.csv"]);

@@ -233,6 +233,8 @@ withPage(
     site.write("in.csv", `${SALES}5,many,e\n`);
     await page.getByRole("button", { name: "Run" }).click();
     await site.box("load / read", "failure").waitFor();
+    // The end of a failed run brings up its problems, whichever panel is open by then.
+    await site.status("failure");
     assert.match(
       await page.getByRole("tabpanel").textContent(),
       /convert\.invalid.*in\.csv, line 6.*qty.*"many".*on_error: redirect/,

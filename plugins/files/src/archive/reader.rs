@@ -85,6 +85,7 @@ impl Archive {
         mut take: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
         let what = format!("{} in {}", member.name, self.path);
+        let mut is_encrypted = false;
         let mut reader: Box<dyn Read> = match &mut self.format {
             Format::Gzip(input) => {
                 input.rewind()?;
@@ -95,16 +96,26 @@ impl Archive {
                     Some(password) => zip.by_index_decrypt(member.index, password.as_bytes()),
                     None => zip.by_index(member.index),
                 };
-                Box::new(entry.map_err(|error| zip_error(&what, error))?)
+                let entry = entry.map_err(|error| zip_error(&what, error))?;
+                is_encrypted = entry.encrypted();
+                Box::new(entry)
             }
+        };
+        // One wrong password in 256 passes the format's check, and shows only in what it deciphers.
+        let doubted = |error: Error| match is_encrypted && error.code() == DAMAGED {
+            true => {
+                Error::new("archive.password", format!("the password does not open {what}, or else that is damaged"))
+            }
+            false => error,
         };
         let mut size = 0;
         loop {
-            let length = reader.read(buffer).map_err(|error| read_error(&what, error))?;
+            let length = reader.read(buffer).map_err(|error| doubted(read_error(&what, error)))?;
             size += length as u64;
             match member.declared_size {
                 Some(declared) if size > declared || (length == 0 && size < declared) => {
-                    return Err(damaged(&what, &format!("it is not the {declared} bytes long that the archive says")));
+                    let why = format!("it is not the {declared} bytes long that the archive says");
+                    return Err(doubted(damaged(&what, &why)));
                 }
                 _ if length == 0 => return Ok(()),
                 _ => take(&buffer[..length])?,
@@ -185,8 +196,10 @@ fn refused(path: &str, why: &str) -> Error {
         .help("ask the sender for an archive of plain files, each with its own relative name")
 }
 
+const DAMAGED: &str = "archive.damaged";
+
 fn damaged(what: &str, why: &str) -> Error {
-    Error::new("archive.damaged", format!("{what} is damaged or incomplete: {why}"))
+    Error::new(DAMAGED, format!("{what} is damaged or incomplete: {why}"))
         .help("fetch it again; if it may still have been arriving, wait for it with `min_age`")
 }
 
