@@ -173,6 +173,7 @@ impl Site {
         assert_eq!(self.db.rows("select count(*), count(distinct id) from t"), [format!("{ROWS}|{ROWS}")]);
         assert_eq!(self.db.rows("select part from notes order by 1"), ["1", "2", "3", "4"]);
         assert_eq!(self.report()["variables"]["total"], ROWS.to_string());
+        assert_eq!(self.report()["tasks"]["each/far/load"]["paths"][0]["rows"], ROWS);
     }
 }
 
@@ -186,8 +187,7 @@ fn status_of(process: &str) -> Option<Vec<String>> {
 fn items_run_on_workers_and_come_back(site: Site) {
     site.run(&[]).expect(0, &[]);
     site.assert_each_row_once();
-    let load = &site.report()["tasks"]["each/far/load"];
-    assert_eq!((&load["runs"], &load["paths"][0]["rows"]), (&4.into(), &ROWS.into()));
+    assert_eq!(site.report()["tasks"]["each/far/load"]["runs"], 4);
     // Another run is other work.
     site.run(&[]).expect(0, &[]);
     assert_eq!(site.db.rows("select count(*) from notes"), ["8"]);
@@ -204,7 +204,9 @@ fn a_worker_that_ends_mid_item_repeats_no_row(site: Site, signal: &str) {
 }
 
 fn a_parent_that_is_killed_takes_up_its_jobs_again(site: Site) {
-    drop(site.start_held("60s"));
+    let parent = site.start_held("60s");
+    wait_for("an item to end", || site.folder.read("parent.checkpoint").contains("User::total"));
+    drop(parent);
     site.release();
     site.run(&[("held: 0", "held: 2")]).expect(0, &["resuming from the checkpoint"]);
     site.assert_each_row_once();
@@ -300,4 +302,36 @@ fn a_run_with_once_repeats_nothing() {
     }
     folder.write("package.yaml", folder.read("package.yaml").replace("(1)", "(2)"));
     folder.penstock(&["run", "package.yaml", "--once=done/monday"]).expect(1, &["has changed", "name another file"]);
+}
+
+#[test]
+fn a_run_with_once_reports_the_rows_that_earlier_ones_moved() {
+    let package = "penstock: 1
+variables: {n: {type: int32}}
+tasks:
+  each:
+    foreach: {use: range, with: {to: 3}, into: [n]}
+    tasks:
+      load:
+        flow:
+          read:
+            use: flat-file-source
+            on_error: redirect
+            with: {path: {expr: '(DT_WSTR, 9) @n + \".csv\"'}, columns: {id: int32}}
+          save: {use: flat-file-destination, from: read, with: {path: out.csv, if_exists: append}}
+          bad: {use: flat-file-destination, from: read.error, with: {path: bad.csv}}";
+    let folder = Folder::new();
+    folder.write("package.yaml", package).write("1.csv", "id\n1\nprivate\n").write("2.csv", "id\n2\n3\n");
+    let run = |exit| {
+        folder.penstock(&["run", "package.yaml", "--once=done", "--report=report.json"]).expect(exit, &[]);
+        let report: Value = serde_json::from_str(&folder.read("report.json")).unwrap();
+        let load = &report["tasks"]["each/load"];
+        let counts = [&load["nodes"][0]["rows"], &load["nodes"][0]["rejected"], &load["runs"], &load["resumed"]];
+        counts.map(|count| count.as_u64().unwrap())
+    };
+    assert_eq!(run(1), [4, 1, 3, 0]);
+    folder.write("3.csv", "id\n4\n");
+    assert_eq!(run(0), [5, 1, 1, 2]);
+    assert_eq!(run(0), [5, 1, 0, 3]);
+    assert!(!folder.read("done").contains("private"));
 }

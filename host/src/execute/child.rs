@@ -1,12 +1,10 @@
 //! A package that another one runs.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use penstock_contract::Error;
-use serde::Deserialize;
 
 use super::{Findings, Frame, PackageRun, on_deep_stack};
 use crate::configure::{Given, UNREAD, configure};
@@ -14,7 +12,7 @@ use crate::diagnostic::Problem;
 use crate::package::PackageSpec;
 use crate::services::stopped;
 use crate::variables::{Declaration, Nature};
-use crate::{Diagnostic, Package, Status, TaskReport};
+use crate::{Diagnostic, Package, Report, Status};
 
 /// The code of an error that only sums up a child's own.
 pub(super) const CHILD_FAILED: &str = "package.failed";
@@ -94,20 +92,18 @@ pub(crate) fn run_child(caller: &Arc<Frame>, path: &Path, parameters: Vec<(Strin
 
 /// Takes in the report of a child that ran in another process.
 pub(crate) fn include_report(caller: &Arc<Frame>, report: &str) -> Result<(), Box<Error>> {
-    #[derive(Deserialize)]
-    struct Included {
-        status: Status,
-        tasks: BTreeMap<String, TaskReport>,
-        errors: Vec<Diagnostic>,
-    }
-    let Included { status, tasks, errors } = serde_json::from_str(report)
+    let Report { status, tasks, errors, .. } = serde_json::from_str(report)
         .map_err(|error| Error::new("report.invalid", format!("the child's report cannot be read: {error}")))?;
     let (shared, within) = (&caller.package.shared, |path: &str| format!("{}/{path}", caller.path));
+    let tasks: Vec<_> = tasks.into_iter().map(|(path, task)| (within(&path), task)).collect();
+    if status == Status::Success {
+        caller.record_counts(tasks.iter().map(|(path, task)| (path.as_str(), task)));
+    }
     for (path, mut task) in tasks {
         for rejects in task.nodes.iter_mut().flat_map(|node| &mut node.rejects) {
             rejects.example = *shared.secrets.mask_problem(std::mem::take(&mut rejects.example).into());
         }
-        shared.tally.add(&within(&path), task);
+        shared.tally.add(&path, task);
     }
     // Those of a run that succeeded were forgiven there, and must not raise handlers here.
     for error in errors.into_iter().filter(|_| status != Status::Success) {

@@ -121,6 +121,9 @@ pub(super) fn run(frame: &Arc<Frame>) -> Outcome {
             duration_ms: milliseconds(started.elapsed()),
             ..report.unwrap_or_else(|| TaskReport::new(outcome.status))
         };
+        if outcome.status == Status::Success {
+            frame.record_own_counts(&report);
+        }
         frame.tell(Event::TaskFinished { task: &frame.path, item, report: &report });
         tally.add(&frame.path, report);
     }

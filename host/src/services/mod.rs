@@ -288,7 +288,7 @@ impl Services for NodeServices {
                 self.reach.allow_packages().and_then(|()| world.require_running("include a report"))?;
                 done(include_report(frame, &report)?)
             }
-            HostCall::WorkId => HostReply::Text(frame.claim_work_id()),
+            HostCall::WorkId => HostReply::Text(frame.claim_work_id()?),
             HostCall::LocalPath(path) => {
                 let local = self.reach.allow_system().and_then(|()| self.local_path(&path))?;
                 let absolute = std::path::absolute(PathBuf::from(".").join(local))

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 
 use super::digest;
 use super::journal::{Commit, Header, Record};
+use crate::TaskReport;
 use crate::package::PackageSpec;
 use crate::secrets::Secrets;
 use crate::variables::Spelled;
@@ -39,6 +41,8 @@ pub(super) struct Earlier {
     /// The commits of tasks that did not go on to finish, each with its line.
     pub committing: HashMap<String, (usize, Commit)>,
     pub partly_committed: HashSet<String>,
+    /// The row counts that are not yet in this run's report.
+    pub counted: Mutex<BTreeMap<String, BTreeMap<String, TaskReport>>>,
     /// Something has finished, or may have been committed.
     pub has_work: bool,
 }
@@ -64,6 +68,7 @@ impl Earlier {
                 self.partly_committed.insert(key);
             }
             Record::Claimed { key } => self.advance(&key),
+            Record::Counted { key, tasks } => drop(self.counted.get_mut().insert(key, tasks)),
             Record::Committing(commit) => {
                 self.advance(&commit.key);
                 self.committing.insert(commit.key.clone(), (line, commit));

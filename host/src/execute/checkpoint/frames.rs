@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use penstock_columns::Column;
+use penstock_contract::Error;
 use sha2::{Digest, Sha256};
 
 use super::earlier::{Finished, LoopItems};
@@ -30,12 +31,12 @@ impl Frame {
     }
 
     /// For a task that may start work elsewhere under its id: the checkpoint must not be taken for an empty one then.
-    pub(crate) fn claim_work_id(self: &Arc<Self>) -> String {
+    pub(crate) fn claim_work_id(self: &Arc<Self>) -> Result<String, Box<Error>> {
         if let Some((checkpoint, mark)) = self.package.checkpoint.get().zip(self.mark.as_ref()) {
             self.write(checkpoint, |_| vec![Record::Claimed { key: mark.key.clone() }]);
-            checkpoint.flush().ok();
+            checkpoint.flush_before("the work is not started")?;
         }
-        self.work_id()
+        Ok(self.work_id())
     }
 
     /// False if a variable cannot take its value, as after `force`: the work must then be done again.
@@ -49,14 +50,15 @@ impl Frame {
         let finished = checkpoint.earlier.finished.get(&mark.key).filter(|finished| self.replay(finished))?;
         let status = if finished.failed { Status::Failure } else { Status::Success };
         self.package.shared.tally.add(&self.path, TaskReport { resumed: 1, ..TaskReport::new(status) });
+        self.recount(&mark.key);
         Some(Outcome { status, errors: 0 })
     }
 
     /// Whether an earlier run finished this iteration of a For loop.
     pub(in crate::execute) fn resume_item(self: &Arc<Self>) -> bool {
-        self.checkpointed()
-            .and_then(|(checkpoint, mark)| checkpoint.earlier.finished.get(&mark.key))
-            .is_some_and(|finished| self.replay(finished))
+        let Some((checkpoint, mark)) = self.checkpointed() else { return false };
+        let finished = checkpoint.earlier.finished.get(&mark.key).filter(|finished| self.replay(finished));
+        finished.inspect(|_| self.recount(&mark.key)).is_some()
     }
 
     /// Restores what this Foreach's finished items set, and returns its half-finished ones with their values.
@@ -64,8 +66,9 @@ impl Frame {
         let Some((checkpoint, mark)) = self.checkpointed() else { return Vec::new() };
         let earlier = &checkpoint.earlier;
         let Some(LoopItems { finished, started }) = earlier.loops.get(&mark.key) else { return Vec::new() };
-        for finished in finished.iter().filter_map(|id| earlier.finished.get(&mark.of_item(id).key)) {
+        for (key, finished) in finished.iter().filter_map(|id| earlier.finished.get_key_value(&mark.of_item(id).key)) {
             self.replay(finished);
+            self.recount(key);
         }
         // An item that started over, because it had changed, leaves an earlier start with the same values.
         let is_last =

@@ -9,6 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Owed;
+use crate::TaskReport;
 use crate::variables::Spelled;
 
 pub(super) const FORMAT: u32 = 1;
@@ -54,6 +55,11 @@ pub(super) enum Record {
     /// A task that has been told its work id.
     Claimed {
         key: String,
+    },
+    /// The row counts of a task's flows, by their paths in the report.
+    Counted {
+        key: String,
+        tasks: BTreeMap<String, TaskReport>,
     },
     Committing(Commit),
 }

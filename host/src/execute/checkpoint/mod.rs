@@ -1,6 +1,7 @@
 //! Checkpoints. A run records each task and item that finishes, with the variables that it set. A later
 //! run walks the package as usual and, where it meets one of those, restores the variables instead.
 
+mod counts;
 mod digest;
 mod earlier;
 mod frames;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use penstock_contract::Error;
 
 use self::earlier::{Earlier, ITEM};
 use self::journal::{FORMAT, Header, Journal, Unusable};
@@ -148,6 +150,12 @@ impl Checkpoint {
         }
         writer.journal.flush()?;
         crate::services::flush_folder_of(&self.path)
+    }
+
+    /// For a step that a restart must know of. `refusal` says that it is not taken.
+    fn flush_before(&self, refusal: &str) -> Result<(), Box<Error>> {
+        let unwritten = |error| format!("{refusal}, since the checkpoint cannot be written: {error}");
+        self.flush().map_err(|error| Error::new("checkpoint.io", unwritten(error)))
     }
 
     pub fn close(&self, status: Status) -> Result<(), Problem> {

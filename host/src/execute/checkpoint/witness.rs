@@ -80,6 +80,7 @@ impl Frame {
         let Some(witness) = self.witness() else { return Ok(Committed::Nothing) };
         let earlier = &witness.checkpoint.earlier;
         if self.is_package() && earlier.finished.get(&witness.key).is_some_and(|finished| self.replay(finished)) {
+            self.recount(&witness.key);
             return Ok(Committed::All);
         }
         let Some((line, commit)) = earlier.committing.get(&witness.key) else { return Ok(Committed::Nothing) };
@@ -194,9 +195,6 @@ impl Witness {
     fn record_for_good(&self, record: impl FnOnce() -> Record) -> Result<(), Box<Error>> {
         self.frame
             .write(&self.checkpoint, |defined| self.frame.definition(defined).into_iter().chain([record()]).collect());
-        self.checkpoint.flush().map_err(|error| {
-            let message = format!("nothing more is committed, since the checkpoint cannot be written: {error}");
-            Error::new("checkpoint.io", message)
-        })
+        self.checkpoint.flush_before("nothing more is committed")
     }
 }

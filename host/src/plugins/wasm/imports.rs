@@ -261,8 +261,8 @@ impl host::Host for State {
         ask!(self, HostCall::IncludeReport(report))
     }
 
-    fn work_id(&mut self) -> String {
-        ask!(self, HostCall::WorkId, HostReply::Text(id) => id).unwrap_or_default()
+    fn work_id(&mut self) -> Answered<String> {
+        ask!(self, HostCall::WorkId, HostReply::Text(id) => id)
     }
 
     fn local_path(&mut self, path: String) -> Answered<String> {

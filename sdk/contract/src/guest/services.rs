@@ -74,7 +74,7 @@ impl Services for Imports {
             }
             HostCall::RunPackage { path, parameters } => done(host::run_package(&path, &parameters)?),
             HostCall::IncludeReport(report) => done(host::include_report(&report)?),
-            HostCall::WorkId => HostReply::Text(host::work_id()),
+            HostCall::WorkId => HostReply::Text(host::work_id()?),
             HostCall::LocalPath(path) => HostReply::Text(host::local_path(&path)?),
             HostCall::Environment => HostReply::Pairs(host::environment()?),
         })
