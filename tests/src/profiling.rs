@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::databases::servers::Db;
-use crate::folder::Folder;
+use crate::folder::{Folder, package};
 
 fn prepare(db: &Db) -> Folder {
     db.run("create table t (id int)");
@@ -51,4 +51,26 @@ fn it_says_which_flow_it_needs_and_why_one_cannot_run() {
     let folder = prepare(&db);
     folder.penstock(&["profile", "package.yaml"]).expect(2, &["several flows", "other, load"]);
     folder.penstock(&["profile", "package.yaml", "other"]).expect(1, &["absent.csv", "run the package first"]);
+}
+
+#[test]
+fn what_a_component_does_to_files_at_once_is_not_done() {
+    let folder = Folder::new();
+    let script = "'function processRow() { files.old.remove(); files.kept.moveTo(files.moved) }'";
+    let flow = "flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {name: string, text: string}}}
+  export: {use: export-column, from: read, with: {folder: '.', paths_from: name, column: text}}
+  tidy: {use: script-transform, from: export, with: {files: {old: old, kept: kept, moved: moved}, script: SCRIPT}}"
+        .replace("SCRIPT", script);
+    folder
+        .write("package.yaml", package(&flow))
+        .write("in.csv", "name,text\na.txt,new\n")
+        .write("old", "")
+        .write("kept", "");
+    let before = folder.names();
+    folder.penstock(&["profile", "package.yaml"]).expect(0, &[]);
+    folder.penstock(&["preview", "package.yaml", "load/tidy"]).expect(0, &[]);
+    assert_eq!(folder.names(), before);
+    folder.penstock(&["run", "package.yaml"]).expect(0, &[]);
+    assert_eq!(folder.names(), ["a.txt", "in.csv", "moved", "package.yaml"]);
 }

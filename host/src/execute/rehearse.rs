@@ -1,7 +1,6 @@
 //! Running a portion of one flow, and keeping nothing.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::items::Items;
@@ -22,12 +21,11 @@ impl PackageRun {
             let Body::Flow(spec) = &frame.task.body else {
                 return Err(vec![problem("flow.output", format!("`{task}` is not a flow"))]);
             };
-            let (started, world) = (Instant::now(), World::at_start(&frame));
-            world.is_mute.store(true, Relaxed);
-            let planned = flow::plan_portion(spec, world, portion);
+            let planned = flow::plan_portion(spec, World::rehearsing(&frame), portion);
             let Some((flow, instances)) = planned.flow else {
                 return Err(planned.problems.into_iter().chain(planned.postponed).collect());
             };
+            let started = Instant::now();
             let (report, mut problems) = flow::run(&flow, instances, self.shared.threads, None);
             problems.retain(|problem| problem.code != STOPPED);
             let report = TaskReport { duration_ms: milliseconds(started.elapsed()), ..report };

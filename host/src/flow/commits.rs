@@ -8,8 +8,6 @@ use crate::diagnostic::{Problem, problem};
 /// How a flow commits before its end.
 pub(super) enum Commits {
     AtTheEnd,
-    /// For a rehearsal, which undoes all.
-    Never,
     /// After each run of `rows` from one source, once they have all reached their ends.
     AtRest {
         rows: u64,
@@ -29,7 +27,9 @@ type Obstacle = (usize, String, &'static str);
 impl Commits {
     pub fn of(flow: &Flow) -> Result<Self, Problem> {
         let asking = flow.nodes.iter().enumerate().filter_map(|(index, node)| Some((node.plan.commit_every?, index)));
-        let Some((rows, destination)) = asking.min() else { return Ok(Self::AtTheEnd) };
+        let Some((rows, destination)) = asking.min().filter(|_| !flow.world.is_rehearsal) else {
+            return Ok(Self::AtTheEnd);
+        };
         let (frame, asker) = (&flow.world.frame, &flow.nodes[destination]);
         let refuse = |node: &Node, message: String, help: &str| {
             Err(problem("flow.commits", message).at(&node.code.spec.usage.at).within(&node.code.label).help(help))

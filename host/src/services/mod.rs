@@ -255,6 +255,7 @@ impl Services for NodeServices {
             HostCall::MakeFolder(path) => {
                 done(self.may_change(&[]).and_then(|()| self.place_or_way(&path, Access::Write))?.make_folder(&path)?)
             }
+            HostCall::RemoveFile(_) | HostCall::MoveFile { .. } if world.is_rehearsal => HostReply::Done,
             HostCall::RemoveFile(path) => {
                 done(self.may_change(&[&path]).and_then(|()| self.place(&path))?.remove(&path)?)
             }

@@ -22,11 +22,22 @@ pub(super) struct OutputFile {
     identity: Option<PathBuf>,
     if_exists: IfExists,
     publish: Publish,
+    keeping: Keeping,
     existing_size: u64,
     is_prepared: AtomicBool,
     sink: Mutex<Sink>,
     /// Given up when the sink is done with.
     claim: Mutex<Option<Claim>>,
+}
+
+/// How lasting it is once published.
+#[derive(Clone, Copy, PartialEq)]
+enum Keeping {
+    /// In a rehearsal, it is only written.
+    Never,
+    InCache,
+    /// A checkpoint will say that it is done, which must then hold after a power cut.
+    OnDisk,
 }
 
 enum Sink {
@@ -53,6 +64,7 @@ impl OutputFile {
             identity,
             if_exists,
             publish,
+            keeping: Keeping::InCache,
             existing_size,
             is_prepared,
             sink: sink.into(),
@@ -62,11 +74,16 @@ impl OutputFile {
 
     pub fn create(world: &World, name: &str, if_exists: IfExists, publish: Publish, component: &str) -> Checked<Self> {
         let place = world.place_to_write(name)?;
+        let (publish, keeping) = match world.frame.package.has_checkpoint() {
+            _ if world.is_rehearsal => (Publish::OnSuccess, Keeping::Never),
+            true => (publish, Keeping::OnDisk),
+            false => (publish, Keeping::InCache),
+        };
         let is_shared = if_exists == IfExists::Append && publish != Publish::AtOnce && name != "-";
         let claim = if is_shared { world.claim_for_append(&place, name)? } else { None };
         let old = if name == "-" || if_exists == IfExists::Replace { None } else { place.inspect(name)? };
         let (sink, identity) = match place {
-            _ if name == "-" && world.is_mute.load(Relaxed) => {
+            _ if name == "-" && world.is_rehearsal => {
                 (Sink::Direct(File::create("/dev/null").map_err(|error| unwritable(name, &error))?), None)
             }
             _ if name == "-" => (Sink::Stdout, Some("-".into())),
@@ -77,7 +94,10 @@ impl OutputFile {
             _ if if_exists == IfExists::Fail && old.is_some() => return Err(exists_already(name)),
             Place::Local(path) => {
                 let target = resolve(&path).map_err(|error| unwritable(name, &error))?;
-                (local_sink(&target, if_exists, publish).map_err(|error| unwritable(name, &error))?, Some(target))
+                (
+                    local_sink(&target, if_exists, publish, keeping).map_err(|error| unwritable(name, &error))?,
+                    Some(target),
+                )
             }
             Place::Packed(..) => return Err(crate::deploy::Packed::unchangeable(name)),
             Place::Remote(remote) => (Sink::Remote(Upload::new(remote.clone())?), Some(remote.name().into())),
@@ -88,6 +108,7 @@ impl OutputFile {
             identity,
             if_exists,
             publish,
+            keeping,
             existing_size,
             claim: claim.into(),
             ..Self::new(sink, name)
@@ -169,7 +190,7 @@ impl OutputFile {
     /// Does all that takes time or space, leaving the target untouched.
     pub fn prepare(&self) -> Checked<()> {
         self.with_sink(|sink| match sink {
-            _ if self.is_prepared.swap(true, Relaxed) => Ok(()),
+            _ if self.keeping == Keeping::Never || self.is_prepared.swap(true, Relaxed) => Ok(()),
             Sink::Staged(staged, target) => staged.prepare(target, self.if_exists).map_err(|error| self.failed(error)),
             Sink::Remote(upload) => upload.prepare(self.if_exists),
             _ => Ok(()),
@@ -180,6 +201,7 @@ impl OutputFile {
     pub fn publish(&self) -> Checked<()> {
         let _claim = self.claim.lock().take();
         self.with_sink(|sink| match std::mem::replace(sink, Sink::Spoiled) {
+            _ if self.keeping == Keeping::Never => Ok(()),
             Sink::Staged(staged, target) => {
                 staged.publish(&target, self.if_exists, self.existing_size == 0).map_err(|error| self.failed(error))
             }
@@ -193,9 +215,9 @@ impl OutputFile {
     }
 }
 
-fn local_sink(target: &Path, if_exists: IfExists, publish: Publish) -> io::Result<Sink> {
+fn local_sink(target: &Path, if_exists: IfExists, publish: Publish, keeping: Keeping) -> io::Result<Sink> {
     if publish != Publish::AtOnce {
-        return Ok(Sink::Staged(Staged::beside(target)?, target.into()));
+        return Ok(Sink::Staged(Staged::beside(target, keeping == Keeping::OnDisk)?, target.into()));
     }
     let file = OpenOptions::new().append(true).create(true).open(target)?;
     if if_exists == IfExists::Replace {

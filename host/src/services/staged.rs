@@ -21,6 +21,8 @@ pub(super) struct Staged {
     name: Option<TempPath>,
     /// The identity and size of the old file, if the content starts with a copy of it.
     copied: Option<(u64, u64)>,
+    /// The content is on the disk before it is published, and its name after.
+    is_flushed: bool,
 }
 
 fn temporary_names() -> tempfile::Builder<'static, 'static> {
@@ -34,7 +36,7 @@ fn folder_of(target: &Path) -> &Path {
 }
 
 impl Staged {
-    pub fn beside(target: &Path) -> io::Result<Self> {
+    pub fn beside(target: &Path, is_flushed: bool) -> io::Result<Self> {
         let (file, name) = match unnamed::create(folder_of(target)) {
             Some(file) => (file, None),
             None => temporary_names()
@@ -45,7 +47,7 @@ impl Staged {
         if let Ok(old) = target.metadata() {
             file.set_permissions(old.permissions())?;
         }
-        Ok(Self { file, name, copied: None })
+        Ok(Self { file, name, copied: None, is_flushed })
     }
 
     /// Does all that takes time or space, leaving the target untouched.
@@ -57,8 +59,12 @@ impl Staged {
             (IfExists::Append, Ok(_)) if self.is_small()? => OpenOptions::new().append(true).open(target).map(drop),
             (IfExists::Append, Ok(old)) => self.put_after(old, target),
             (IfExists::Append, Err(error)) if error.kind() != io::ErrorKind::NotFound => Err(error),
-            _ => Ok(()),
+            _ => self.flush(&self.file),
         }
+    }
+
+    fn flush(&self, file: &File) -> io::Result<()> {
+        if self.is_flushed { file.sync_data() } else { Ok(()) }
     }
 
     fn is_small(&self) -> io::Result<bool> {
@@ -67,12 +73,12 @@ impl Staged {
 
     /// Makes the content a copy of `old` and then what was added.
     fn put_after(&mut self, mut old: File, target: &Path) -> io::Result<()> {
-        let mut whole = Self::beside(target)?;
+        let mut whole = Self::beside(target, self.is_flushed)?;
         whole.copied = Some((old.metadata()?.ino(), io::copy(&mut old, &mut whole.file)?));
         self.file.seek(io::SeekFrom::Start(self.copied.map_or(0, |(_, size)| size)))?;
         io::copy(&mut self.file, &mut whole.file)?;
         *self = whole;
-        Ok(())
+        self.flush(&self.file)
     }
 
     /// An addition that `starts` the file may have a header, so it must not follow another run's.
@@ -91,6 +97,11 @@ impl Staged {
                 self.put_after(File::open(target)?, target)?;
             }
         }
+        self.take_place(target, if_exists)?;
+        if self.is_flushed { super::flush_folder_of(target) } else { Ok(()) }
+    }
+
+    fn take_place(&mut self, target: &Path, if_exists: IfExists) -> io::Result<()> {
         match (self.name.take(), if_exists) {
             (Some(name), IfExists::Fail) => name.persist_noclobber(target).map_err(|failure| failure.error),
             (Some(name), _) => name.persist(target).map_err(|failure| failure.error),
@@ -128,7 +139,7 @@ impl Staged {
         let size = old.metadata()?.len();
         self.file.rewind()?;
         self.file.read_to_end(&mut added)?;
-        old.write_all(&added).inspect_err(|_| drop(old.set_len(size)))
+        old.write_all(&added).and_then(|()| self.flush(&old)).inspect_err(|_| drop(old.set_len(size)))
     }
 }
 

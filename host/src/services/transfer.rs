@@ -6,7 +6,7 @@ use std::path::Path;
 use penstock_contract::{IfExists, Publish};
 
 use super::place::Place;
-use super::{Checked, OutputFile, World, exists_already, file_error, stopped};
+use super::{Checked, OutputFile, World, exists_already, file_error, flush_folder_of, stopped};
 
 pub(super) fn copy(world: &World, source: &str, target: &str, if_exists: IfExists) -> Checked<()> {
     const PIECE_BYTES: u64 = 32 << 20;
@@ -49,6 +49,7 @@ pub(super) fn relocate(world: &World, source: &str, target: &str, if_exists: IfE
     if let Place::Local(path) = &to {
         // The copy is about to be the only one.
         std::fs::File::open(path).and_then(|file| file.sync_all()).map_err(failed)?;
+        flush_folder_of(path).map_err(failed)?;
     }
     from.remove(source)
 }

@@ -30,8 +30,8 @@ pub(crate) struct World {
     pub early: bool,
     /// This is a connection's own world.
     pub is_session: bool,
-    /// It is a rehearsal, whose rows must not mix with what the command prints.
-    pub is_mute: AtomicBool,
+    /// Nothing is committed, no file is changed, and no row mixes with what the command prints.
+    pub is_rehearsal: bool,
     pub databases: Databases,
     pub(super) offline: AtomicBool,
     /// Past validation, when plugins may change things.
@@ -59,7 +59,7 @@ impl World {
             is_checking: false,
             early: false,
             is_session: false,
-            is_mute: false.into(),
+            is_rehearsal: false,
             databases,
             offline,
             running,
@@ -74,9 +74,16 @@ impl World {
 
     /// For a task that is about to run.
     pub fn at_start(frame: &Arc<Frame>) -> Arc<Self> {
-        let world = Self::new(frame, frame.stop());
-        *frame.working.lock() = Arc::downgrade(&world.databases.transaction);
-        Arc::new(world)
+        Self::new(frame, frame.stop()).at_work()
+    }
+
+    pub fn rehearsing(frame: &Arc<Frame>) -> Arc<Self> {
+        Self { is_rehearsal: true, ..Self::new(frame, frame.stop()) }.at_work()
+    }
+
+    fn at_work(self) -> Arc<Self> {
+        *self.frame.working.lock() = Arc::downgrade(&self.databases.transaction);
+        Arc::new(self)
     }
 
     pub fn checking(self, offline: bool, early: bool) -> Self {
@@ -175,11 +182,6 @@ impl World {
         }
         self.databases.commit().map_err(failed)?;
         self.publish_outputs()
-    }
-
-    /// Drops them all, even those that are to be kept after a failure.
-    pub fn drop_outputs(&self) {
-        self.outputs.lock().drain(..).for_each(|file| file.release_claim());
     }
 
     /// Publishes the files that are to be kept after a failure, and drops the rest.

@@ -96,9 +96,8 @@ pub(super) fn plan_some(spec: &FlowSpec, world: Arc<World>, chosen: Option<&[boo
     }
     add_views(&mut nodes, &world);
     let (task, layout) = (world.frame.path.clone(), Layout::of(&nodes));
-    let flow = Flow { task, layout, nodes, sizes, commits: Commits::Never, world };
-    let commits = if chosen.is_some() { Ok(Commits::Never) } else { Commits::of(&flow) };
-    let commits = commits.map_err(|problem| problems.push(problem)).ok();
+    let flow = Flow { task, layout, nodes, sizes, commits: Commits::AtTheEnd, world };
+    let commits = Commits::of(&flow).map_err(|problem| problems.push(problem)).ok();
     let flow = commits.map(|commits| (Flow { commits, ..flow }, instances));
     Planned { flow, problems, postponed, warnings, unfinished: Vec::new() }
 }

@@ -48,7 +48,7 @@ impl Running<'_> {
     }
 
     pub(super) fn commit(&self, reached: &mut Reached) -> Result<(), Problem> {
-        if matches!(self.flow.commits, Commits::Never) {
+        if self.flow.world.is_rehearsal {
             // The destinations finish their work, since it may be timed, and then abort.
             let finish = |stage: &Stage<'_>| stage.tell(Call::PostExecute).and_then(|()| stage.tell(Call::Prepare));
             return self.uncommitted(reached).try_for_each(finish).and(Err(failed(stopped())));
@@ -128,9 +128,6 @@ impl Running<'_> {
             };
             problems
                 .push(problem("flow.committed", format!("the flow did not finish, but {kept} committed")).help(help));
-        }
-        if matches!(self.flow.commits, Commits::Never) {
-            world.drop_outputs();
         }
         problems.extend(world.abandon_outputs());
         let is_news = |problem: &Problem| problem.code != STOPPED && !problem.code.starts_with("plugin.");
