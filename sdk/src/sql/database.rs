@@ -91,6 +91,14 @@ impl Database {
         })
     }
 
+    /// Runs the statement that makes a missing table. It is no error if another session has made it meanwhile.
+    pub fn create_table(&self, name: &TableName, create: &Statement) -> Result<()> {
+        match self.run(create) {
+            Err(_) if matches!(self.find_table(name), Ok(Some(_))) => Ok(()),
+            created => created.map(drop),
+        }
+    }
+
     /// The columns that a query would give. It changes nothing.
     pub fn describe(&self, Query { query, parameters }: &Query) -> Result<Vec<SqlColumn>> {
         let describe = SqlRequest::Describe(query.statement.clone());

@@ -148,7 +148,8 @@ impl Dialect {
         };
         let key = (!key.is_empty()).then(|| format!("PRIMARY KEY ({})", self.quote_list(key)));
         let parts: Vec<String> = fields.iter().map(column).chain(key).collect();
-        Statement::new(Effect::Writes, format!("CREATE TABLE {} ({})", self.quote_table(table), parts.join(", ")))
+        let effect = if matches!(self, Self::MySql | Self::Oracle) { Effect::CommitsItself } else { Effect::Writes };
+        Statement::new(effect, format!("CREATE TABLE {} ({})", self.quote_table(table), parts.join(", ")))
     }
 }
 

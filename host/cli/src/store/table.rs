@@ -86,12 +86,7 @@ impl<'a> Packages<'a> {
             let fields = COLUMNS.map(|(name, data_type)| Field::new(name, data_type));
             let create = database.dialect()?.create_table(name, &fields, &[COLUMNS[NAME].0.into()]);
             let doing = format!("create the table `{name}`");
-            // Another `put` may have just made it.
-            if let Err(error) = database.run(&create)
-                && !matches!(database.find_table(name), Ok(Some(_)))
-            {
-                return Err(explained(error, &doing, "CREATE on its schema"));
-            }
+            database.create_table(name, &create).map_err(|error| explained(error, &doing, "CREATE on its schema"))?;
         }
         Self::open(database, name)
     }

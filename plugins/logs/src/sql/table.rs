@@ -40,9 +40,8 @@ impl LogTable {
         let table = match database.find_table(name)? {
             Some(table) => table,
             None => {
-                let made = database.run(&create(database.dialect()?, name));
-                // Another run may have made it meanwhile.
-                database.table(name).map_err(|missing| made.err().unwrap_or(missing))?
+                database.create_table(name, &create(database.dialect()?, name))?;
+                database.table(name)?
             }
         };
         let columns = COLUMNS.iter().map(|(name, _)| table.column(name).cloned()).collect::<Result<_>>();

@@ -55,7 +55,8 @@ impl Destination for SqlDestination {
         let Self { properties, database, feeds, .. } = self;
         if properties.create && database.find_table(&properties.table)?.is_none() {
             let fields: Vec<_> = feeds.iter().map(Feed::field).collect();
-            prepare::create(database, &properties.table, &fields, &properties.new_key(feeds)?)?;
+            let create = database.dialect()?.create_table(&properties.table, &fields, &properties.new_key(feeds)?);
+            database.create_table(&properties.table, &create)?;
         }
         let table = database.table(&properties.table)?;
         let layout = properties.layout(feeds, &table).map_err(first_problem)?;

@@ -1,20 +1,9 @@
-//! Makes or empties the table before the first row.
+//! Empties the table, or sees that it is empty, before the first row.
 
 use penstock_sdk::prelude::*;
 use penstock_sdk::sql::{self, Database, Dialect, Effect, Statement, Table, TableName};
 
 use crate::staging::Session;
-
-pub fn create(database: &Database, name: &TableName, fields: &[Field], key: &[String]) -> Result<()> {
-    let dialect = database.dialect()?;
-    let commits = matches!(dialect, Dialect::MySql | Dialect::Oracle);
-    let effect = if commits { Effect::CommitsItself } else { Effect::Writes };
-    match database.run(&dialect.create_table(name, fields, key).with_effect(effect)) {
-        // Another load may have just made it.
-        Err(_) if matches!(database.find_table(name), Ok(Some(_))) => Ok(()),
-        created => created.map(drop),
-    }
-}
 
 pub fn require_empty(database: &Database, table: &TableName) -> Result<()> {
     let session = Session::new(database)?;
