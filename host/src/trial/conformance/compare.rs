@@ -46,7 +46,10 @@ impl Table {
     }
 
     pub fn of_file(content: &[u8], is_log: bool) -> Self {
-        let is_text = !content.contains(&0) || content.starts_with(b"\xff\xfe") || content.starts_with(b"\xfe\xff");
+        // Random bytes, as of a short encrypted file, may well have no zero.
+        let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+        let is_binary = content.contains(&0) || (str::from_utf8(content).is_err() && content.iter().any(is_control));
+        let is_text = !is_binary || content.starts_with(b"\xff\xfe") || content.starts_with(b"\xfe\xff");
         let nature = if is_text { Nature::Text } else { Nature::Batched };
         let mut table = Self::new(if is_log { Nature::Log } else { nature }, [String::new()]);
         let line = |line: &[u8]| str::from_utf8(line).map_or_else(|_| line.escape_ascii().to_string(), str::to_owned);
