@@ -16,6 +16,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from peers import CUSTOMER_ROWS
+
 from bench import DATA, HERE, PENSTOCK, measure, peer_command
 
 ROOT = HERE.parent.parent
@@ -96,33 +98,40 @@ def threads(runs: int) -> str:
     return f"one {one:.2f} s, two {two:.2f} s: {one / two:.2f} times"
 
 
+def copy_time(source: Path, size: int, written: int) -> float:
+    """Reading the first `size` bytes of a file and writing `written` of them, on two threads."""
+    piece = 1 << 20
+    OUT.with_suffix(".floor").unlink(missing_ok=True)
+    with source.open("rb", buffering=0) as reading, OUT.with_suffix(".floor").open("wb", buffering=0) as writing:
+
+        def half(first: int) -> None:
+            block = memoryview(bytearray(piece))
+            for offset in range(first * piece, size, 2 * piece):
+                os.preadv(reading.fileno(), [block], offset)
+                for part in range(0, share := piece * written // size, piece):
+                    writing.write(block[: share - part])
+
+        start = time.perf_counter()
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(half, [0, 1]))
+        return time.perf_counter() - start
+
+
 def floor(runs: int) -> str:
-    """Merely reading the input and writing as many bytes as each result has, on two threads."""
-    source = DATA / "lineitem.csv"
-    size, piece = source.stat().st_size, 1 << 20
+    """Merely reading what each workload needs of its input, and writing as many bytes as its result has."""
+    items, orders = DATA / "lineitem.csv", DATA / "orders.csv"
 
-    def once(written: int) -> float:
-        OUT.with_suffix(".floor").unlink(missing_ok=True)
-        with source.open("rb", buffering=0) as reading, OUT.with_suffix(".floor").open("wb", buffering=0) as writing:
+    def best(source: Path, size: int, written: int) -> float:
+        return min(copy_time(source, size, written) for _ in range(runs))
 
-            def half(first: int) -> None:
-                block = memoryview(bytearray(piece))
-                for offset in range(first * piece, size, 2 * piece):
-                    os.preadv(reading.fileno(), [block], offset)
-                    for part in range(0, share := piece * written // size, piece):
-                        writing.write(block[: share - part])
-
-            start = time.perf_counter()
-            with ThreadPoolExecutor(2) as pool:
-                list(pool.map(half, [0, 1]))
-            return time.perf_counter() - start
-
-    results = []
-    for name in ["load", "parquet", "aggregate", "sort"]:
+    times = {}
+    for name in ["load", "parquet", "aggregate", "sort", "join"]:
         best_of(1, {"result": load(HERE / f"{name}.yaml")})
-        written = OUT.with_suffix(".result").stat().st_size
-        results.append(f"{name} {min(once(written) for _ in range(runs)):.2f} s")
-    return ", ".join(results)
+        times[name] = best(items, items.stat().st_size, OUT.with_suffix(".result").stat().st_size)
+    times["join"] += best(orders, orders.stat().st_size, 0)
+    # A split reads two columns, of four bytes a row.
+    times["splits"] = best(DATA / "customers.arrow", 8 * CUSTOMER_ROWS, 0)
+    return ", ".join(f"{name} {seconds:.3f} s" for name, seconds in times.items())
 
 
 def sandbox(runs: int) -> str:

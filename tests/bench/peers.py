@@ -35,18 +35,22 @@ RESULT_COLUMNS = {
     "join": {**LINEITEM, **ORDERS},
 }
 SORT_MEMORY = "256MB"
+CUSTOMER_ROWS = 4731904
 CUSTOMERS = """
     select i as CustomerKey, date '1940-01-01' + (hash(i) % 21915)::int as BirthDate,
            (10000 + 10000 * (hash(i, 1) % 10))::int as YearlyIncome, {padding}
-    from range(4731904) t(i)
-""".format(padding=", ".join(f"md5((i + {n})::text) || md5((i - {n})::text) as Attribute{n}" for n in range(6)))
+    from range({rows}) t(i)
+""".format(
+    rows=CUSTOMER_ROWS,
+    padding=", ".join(f"md5((i + {n})::text) || md5((i - {n})::text) as Attribute{n}" for n in range(6)),
+)
 
 
 def generate(data: Path) -> None:
     import duckdb
     import pyarrow
 
-    if (data / "ready").exists():
+    if all((data / name).exists() for name in ["ready", "orders.csv"]):
         return
     tpchgen = Path(sys.executable).with_name("tpchgen-cli")
     subprocess.run([tpchgen, "csv", "-s", "1", "--tables=lineitem,orders,part", f"--output-dir={data}"], check=True)
