@@ -1,9 +1,8 @@
 //! Random flows give the same rows with tiny buffers and little memory, at any thread count.
 
 use std::fmt::Write;
-use std::num::NonZeroUsize;
 
-use penstock_host::{Package, Plugins, Run, Status};
+use penstock_host::Report;
 
 use crate::folder::{Folder, dice, package};
 
@@ -67,15 +66,6 @@ fn random_flow(roll: &mut impl FnMut(usize) -> usize) -> (String, usize) {
 
 #[test]
 fn threads_buffers_and_memory_change_no_row() {
-    let mut plugins = Plugins::new();
-    let stock = [
-        &penstock_expressions::PLUGIN,
-        &penstock_flat_file::PLUGIN,
-        &penstock_lookup::PLUGIN,
-        &penstock_relational::PLUGIN,
-        &penstock_transforms::PLUGIN,
-    ];
-    stock.into_iter().for_each(|plugin| plugins.link(plugin).unwrap());
     let mut spilled = 0;
     for seed in 0..12 * std::env::var("PENSTOCK_TEST_SEEDS").map_or(1, |count| count.parse().unwrap()) {
         let (folder, mut roll) = (Folder::new(), dice(seed));
@@ -87,10 +77,11 @@ fn threads_buffers_and_memory_change_no_row() {
         let (flow, files) = random_flow(&mut roll);
         let mut rows = |sizes: &str, threads: usize, memory: u64| {
             let task = package(&format!("{sizes}\n{flow}"));
-            let package = Package::load(&folder.write("package.yaml", &task).path("package.yaml")).unwrap();
-            let run = Run::new(&package, &plugins).threads(NonZeroUsize::new(threads).unwrap()).memory_limit(memory);
-            let report = run.execute().unwrap_or_else(|problems| panic!("seed {seed}: {problems}\n{task}"));
-            assert_eq!(report.status, Status::Success, "seed {seed}: {:?}\n{task}", report.errors);
+            let limits = [format!("--threads={threads}"), format!("--memory-limit={memory}")];
+            let run = ["run", "package.yaml", "--report=report.json", &limits[0], &limits[1]];
+            let ran = folder.write("package.yaml", &task).penstock(&run);
+            assert_eq!(ran.exit, Some(0), "seed {seed}: {}\n{task}", ran.stderr);
+            let report: Report = serde_json::from_str(&folder.read("report.json")).unwrap();
             spilled += report.tasks["load"].nodes.iter().map(|node| node.spilled_bytes).sum::<u64>();
             let sorted = |number| {
                 let mut lines: Vec<String> = folder.read(&format!("{number}.out")).lines().map(Into::into).collect();
