@@ -51,10 +51,12 @@ pub use control::Usage;
 #[doc(hidden)]
 pub use debugger::{Debugger, Moment, Variable, View};
 pub use diagnostic::{Diagnostic, Diagnostics, Location};
+#[doc(hidden)]
 pub use eval::{Evaluated, evaluate};
 pub use event::Event;
 #[doc(hidden)]
 pub use flow::Portion;
+#[doc(hidden)]
 pub use guess::guess;
 pub use package::Package;
 /// The types of the columns that [`Run::rows`] gives.
@@ -62,7 +64,8 @@ pub use penstock_columns as columns;
 pub use plugins::{Component, Grant, Plugins, Runtime};
 pub use report::{NodeReport, PathReport, RejectReport, Report, Status, TaskReport};
 pub use run::Run;
+#[doc(hidden)]
 pub use secrets::encrypt;
 pub use trial::{Capture, Conformance, Finding, Replayed, Verdict};
 #[doc(hidden)]
-pub use yaml::read_as_json;
+pub use yaml::{read_as_json, scalar as yaml_scalar};

@@ -177,7 +177,7 @@ impl TryFrom<WrittenPartition> for Partition {
 
     fn try_from(WrittenPartition { number, of }: WrittenPartition) -> Result<Self, String> {
         let partition = (number <= of).then(|| Self { index: number.get() - 1, count: of.get() });
-        partition.ok_or_else(|| format!("there is no partition {number} of {of}"))
+        partition.ok_or_else(|| format!("there is no partition {number} of {of}; they are numbered from 1 to {of}"))
     }
 }
 

@@ -7,6 +7,7 @@ mod write;
 use std::sync::Arc;
 
 pub(crate) use parse::{parse, read_bytes, read_file};
+pub use write::scalar;
 pub(crate) use write::{inline, write_map};
 
 use crate::diagnostic::{Location, Problem, problem};

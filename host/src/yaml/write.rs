@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 /// Writes one key to a line, with maps below the second level kept on their key's line.
 pub(crate) fn write_map(out: &mut String, map: &Map<String, Value>, indent: usize, block_levels: usize) {
     for (key, value) in map {
-        write!(out, "{:indent$}{}:", "", text(key, false)).ok();
+        write!(out, "{:indent$}{}:", "", scalar(key, false)).ok();
         match value {
             Value::Object(inner) if block_levels > 0 && !inner.is_empty() => {
                 out.push('\n');
@@ -21,13 +21,13 @@ pub(crate) fn write_map(out: &mut String, map: &Map<String, Value>, indent: usiz
 pub(crate) fn inline(value: &Value, in_brackets: bool) -> String {
     let joined = |items: Vec<String>| items.join(", ");
     match value {
-        Value::String(value) => text(value, in_brackets),
+        Value::String(value) => scalar(value, in_brackets),
         Value::Array(items) => format!("[{}]", joined(items.iter().map(|item| inline(item, true)).collect())),
         Value::Object(map) => {
             format!(
                 "{{{}}}",
                 joined(
-                    map.iter().map(|(key, value)| format!("{}: {}", text(key, true), inline(value, true))).collect()
+                    map.iter().map(|(key, value)| format!("{}: {}", scalar(key, true), inline(value, true))).collect()
                 )
             )
         }
@@ -36,7 +36,7 @@ pub(crate) fn inline(value: &Value, in_brackets: bool) -> String {
 }
 
 /// Plain only where every YAML reader would see the same text.
-fn text(value: &str, in_brackets: bool) -> String {
+pub fn scalar(value: &str, in_brackets: bool) -> String {
     const SPECIAL_WORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
     let harmless = |c: char| c.is_alphanumeric() || " _-./()".contains(c) || (c == ',' && !in_brackets);
     let plain = value.starts_with(|c: char| c.is_alphabetic() || "_/".contains(c))

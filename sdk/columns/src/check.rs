@@ -88,6 +88,7 @@ impl Column {
     /// # Safety
     /// Offsets must ascend, and each value of a string column must be UTF-8.
     #[allow(unsafe_code)]
+    #[doc(hidden)]
     pub unsafe fn from_trusted_parts(data_type: DataType, len: usize, parts: Parts) -> Result<Self, String> {
         Self::assemble(data_type, len, parts)
     }

@@ -9,6 +9,7 @@ mod builder;
 pub mod calendar;
 mod check;
 mod column;
+#[doc(hidden)]
 pub mod cpu;
 mod data_type;
 mod gather;

@@ -26,8 +26,10 @@ enum Values<'a> {
 
 impl<'a> ColumnFormatter<'a> {
     /// The most lines that [`Self::write_across`] takes. So many stay in the nearest cache.
+    #[doc(hidden)]
     pub const LINES: usize = 64;
     /// The bytes from a line's end on that [`Self::write_across`] may overwrite.
+    #[doc(hidden)]
     pub const ROOM: usize = size_of::<Room>();
 
     pub fn new(column: &'a Column, format: &'a TextFormat) -> Self {
@@ -74,6 +76,7 @@ impl<'a> ColumnFormatter<'a> {
 
     /// The most bytes that a value takes, if [`Self::write_across`] can write the column: numbers with an
     /// ASCII mark and no groups, and canonical dates and timestamps.
+    #[doc(hidden)]
     pub fn longest(&self) -> Option<usize> {
         let plain = self.format.thousands_mark.is_none() && self.format.decimal_mark.is_ascii();
         match (self.column.data_type(), self.values) {
@@ -89,6 +92,7 @@ impl<'a> ColumnFormatter<'a> {
     /// Appends `lead` and a value to each of several lines in `text`, and moves their `ends`. The first line
     /// gets row `first`. This is several times as fast as [`Self::write`]. Panics unless the column has a
     /// [longest](Self::longest) value and each line has [room](Self::ROOM).
+    #[doc(hidden)]
     pub fn write_across(&self, first: usize, lead: u8, text: &mut [u8], ends: &mut [usize]) {
         let rows = first..first + ends.len();
         let lines = Lines { text, ends, lead, first, validity: self.validity };
