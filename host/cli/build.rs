@@ -27,12 +27,12 @@ fn main() {
 
     let mut hash = DefaultHasher::new();
     (&sdk, manifests.each_ref().map(ToString::to_string)).hash(&mut hash);
-    let version = format!("{}+{:08x}", env!("CARGO_PKG_VERSION"), hash.finish() as u32);
-    println!("cargo::rustc-env=PENSTOCK_SDK_VERSION={version}");
+    let with_hash = |version: &str| format!("{version}+{:08x}", hash.finish() as u32);
+    println!("cargo::rustc-env=PENSTOCK_SDK_VERSION={}", with_hash(env!("CARGO_PKG_VERSION")));
 
     write("sdk.lock", &lock_of(&manifests));
     for (folder, mut manifest) in CRATES.into_iter().zip(manifests) {
-        manifest["package"]["version"] = value(&version);
+        manifest["package"]["version"] = value(with_hash(manifest["package"]["version"].as_str().unwrap()));
         sdk.insert(format!("{folder}Cargo.toml"), manifest.to_string());
     }
     write("sdk.rs", &format!("&{:?}", Vec::from_iter(sdk)));
