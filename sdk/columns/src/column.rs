@@ -7,10 +7,14 @@ use crate::data_type::Layout;
 use crate::{Bitmap, ColumnBuilder, DataType, Date, Decimal, Misfit, Time, Timestamp, Uuid, Value};
 
 /// A Rust type that fixed-width values are stored as; [`DataType`] says which goes with which.
-pub trait Native: bytemuck::Pod + Send + Sync {}
+pub trait Native: sealed::Sealed + Copy + Send + Sync + 'static {}
+
+mod sealed {
+    pub trait Sealed: bytemuck::Pod {}
+}
 
 macro_rules! native {
-    ($($rust:ty),*) => { $(impl Native for $rust {})* };
+    ($($rust:ty),*) => { $(impl Native for $rust {} impl sealed::Sealed for $rust {})* };
 }
 native!(i8, i16, i32, i64, i128, u8, u16, u32, u64, f32, f64, [u8; 16]);
 

@@ -19,6 +19,7 @@ mod suggest;
 pub mod text;
 mod value;
 mod widen;
+mod wildcard;
 
 #[cfg(feature = "arrow-60")]
 pub mod arrow_60;
@@ -36,3 +37,4 @@ pub use misfit::{Misfit, MisfitKind};
 pub use order::SortKey;
 pub use suggest::nearest;
 pub use value::{Decimal, Uuid, Value};
+pub use wildcard::Wildcard;

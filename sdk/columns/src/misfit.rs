@@ -55,6 +55,8 @@ impl Misfit {
             DataType::Timestamp7 => "7 digits of a second".into(),
             DataType::Time => "9 digits of a second".into(),
             DataType::Date => "no time of day".into(),
+            DataType::Float32 => "about 7 digits".into(),
+            DataType::Float64 => "about 15 digits".into(),
             _ => "no fraction".into(),
         };
         Self::new(MisfitKind::Truncation, format!("{data_type} holds {kept}"))

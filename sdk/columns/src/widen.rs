@@ -1,6 +1,6 @@
 //! Bringing the values of two types into one.
 
-use crate::{Column, ColumnBuilder, DataType, Misfit};
+use crate::{Column, ColumnBuilder, DataType, Misfit, Value};
 
 impl DataType {
     /// The narrowest type that holds every value of both exactly.
@@ -12,6 +12,10 @@ impl DataType {
                 Some(String { max_chars: a.zip(b).map(|(a, b)| a.max(b)) })
             }
             (Float32 | Float64, Float32 | Float64) => Some(Float64),
+            (Float32, Int8 | UInt8 | Int16 | UInt16) | (Int8 | UInt8 | Int16 | UInt16, Float32) => Some(Float32),
+            (Float32 | Float64, whole) | (whole, Float32 | Float64) => {
+                (whole.is_integer() && whole.width() <= Some(4)).then_some(Float64)
+            }
             (Date | Timestamp, Date | Timestamp) => Some(Timestamp),
             (Date | Timestamp | Timestamp7, Date | Timestamp | Timestamp7) => Some(Timestamp7),
             _ => {
@@ -51,7 +55,14 @@ impl Column {
             return Ok(self.clone().with_type(data_type));
         }
         let mut builder = ColumnBuilder::new(data_type, self.len());
-        self.iter().try_for_each(|value| builder.push(value))?;
+        let is_small = self.data_type().width() <= Some(4);
+        self.iter().try_for_each(|value| match (value, data_type) {
+            (Value::Int(whole), DataType::Float64) if is_small => builder.push(Value::Float64(whole as f64)),
+            (Value::Int(whole), DataType::Float32) if whole.abs() < 1 << 24 => {
+                builder.push(Value::Float32(whole as f32))
+            }
+            _ => builder.push(value),
+        })?;
         Ok(builder.finish())
     }
 }

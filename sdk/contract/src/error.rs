@@ -3,6 +3,8 @@ use crate::Error;
 impl Error {
     /// The code of an attempt to reach the world during offline validation.
     pub const OFFLINE: &str = "offline";
+    /// The code of a native message that only a later release knows.
+    pub const UNSUPPORTED: &str = "plugin.unsupported";
     /// The code of a file that does not exist.
     pub const NOT_FOUND: &str = "file.not_found";
     /// The code of a table or column that does not exist.

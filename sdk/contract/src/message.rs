@@ -18,7 +18,7 @@ pub enum Call {
     PrimeOutput,
     ReadRange(Range),
     Fingerprint,
-    Guess(String),
+    Guess(String, Vec<(String, String)>),
     ProcessInput {
         input: u32,
         sequence: u64,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use abi_stable::StableAbi;
 use abi_stable::abi_stability::abi_checking::check_layout_compatibility;
+use abi_stable::library::AbiHeader;
 use penstock_columns::{Column, DataType};
 use penstock_contract as contract;
 use serde_json::json;
@@ -65,6 +66,8 @@ mod version_1 {
 fn the_table_is_as_it_was() {
     // The check at load also compares the name and version of each type's crate.
     assert_eq!((env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION_MAJOR")), ("penstock-contract", "1"));
+    // It refuses a library of another abi_stable too.
+    assert_eq!((AbiHeader::VALUE.abi_major, AbiHeader::VALUE.abi_minor), (0, 11));
     assert_eq!(contract::native::SYMBOL_PREFIX, "penstock_plugin_v1_");
     check_layout_compatibility(contract::native::TableRef::LAYOUT, version_1::TableRef::LAYOUT).unwrap();
 }
@@ -82,7 +85,9 @@ fn shapes() -> BTreeSet<String> {
     tracer.trace_simple_type::<Result<contract::Plan, Vec<contract::Error>>>().unwrap();
     trace!(ComponentInfo Call Reply HostCall HostReply);
     let lines = tracer.registry().unwrap().into_iter().flat_map(|(name, shape)| match shape {
-        ContainerFormat::Enum(variants) => variants.values().map(|variant| format!("{name} {}", json!(variant))).collect(),
+        ContainerFormat::Enum(variants) => {
+            variants.values().map(|variant| format!("{name} {}", json!(variant))).collect()
+        }
         record => vec![format!("{name} {}", json!(record))],
     });
     lines.collect()

@@ -141,8 +141,16 @@ pub fn read(text: &str, scale: u8, rounding: Rounding) -> Outcome<(i128, bool)> 
     Ok((if text.starts_with('-') { -units } else { units }, first_lost != 0 || more_lost))
 }
 
-/// As [`read`], from a float's shortest digits: 0.29 is 29 hundredths, although its bits are just below.
+/// As [`of_digits`], but a whole number is taken exactly. The shortest digits of a large one end in zeros that it lacks.
 pub fn of_float(value: f64, ty: Type, scale: u8, rounding: Rounding, scratch: &mut String) -> Outcome<(i128, bool)> {
+    match value.fract() == 0.0 && value.abs() < 1e38 {
+        true => Decimal { units: value as i128, scale: 0 }.rescale(scale).ok_or(Fault::Overflow),
+        false => of_digits(value, ty, scale, rounding, scratch),
+    }
+}
+
+/// As [`read`], from a float's shortest digits: 0.29 is 29 hundredths, although its bits are just below.
+pub fn of_digits(value: f64, ty: Type, scale: u8, rounding: Rounding, scratch: &mut String) -> Outcome<(i128, bool)> {
     scratch.clear();
     let _ = if ty == Type::R4 { write!(scratch, "{:e}", value as f32) } else { write!(scratch, "{value:e}") };
     read(scratch, scale, rounding)

@@ -3,7 +3,10 @@
 use proc_macro::{Delimiter, TokenStream, TokenTree};
 
 #[proc_macro_attribute]
-pub fn properties(_arguments: TokenStream, item: TokenStream) -> TokenStream {
+pub fn properties(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    if !arguments.is_empty() {
+        return r#"compile_error!("`properties` takes no arguments");"#.parse().into_iter().chain([item]).collect();
+    }
     // A schema can show a default only if it can be written.
     let serialize = if needs_words(&item) { "::penstock_sdk::serde::Serialize" } else { "" };
     let attributes = format!(

@@ -31,7 +31,7 @@ pub trait Adapter: 'static {
     fn validate(properties: Self::Properties, plan: &mut Plan) -> Result<Self::Component>;
     fn answer(component: &mut Self::Component, call: Call, context: &mut Context) -> Result<Reply>;
 
-    fn guess(_path: &str, _host: &Host) -> Result<Option<contract::Guessed>> {
+    fn guess(_path: &str, _given: &crate::Map<String>, _host: &Host) -> Result<Option<contract::Guessed>> {
         Ok(None)
     }
 }
@@ -95,7 +95,9 @@ impl<K: Adapter> Instance for Adapted<K> {
     fn call(&mut self, call: Call) -> Result<Reply, Box<contract::Error>> {
         let reply = match (call, &mut self.planned) {
             (Call::Validate(request), _) => Ok(Reply::Planned(self.validate(*request))),
-            (Call::Guess(path), _) => K::guess(&path, &self.host).map(Reply::Guessed),
+            (Call::Guess(path, given), _) => {
+                K::guess(&path, &given.into_iter().collect(), &self.host).map(Reply::Guessed)
+            }
             (call, Some((component, context))) => {
                 if let Call::PreExecute(start) = &call {
                     context.output.wanted.clone_from(&start.wanted);

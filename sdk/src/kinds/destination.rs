@@ -55,7 +55,8 @@ pub trait Destination: Send + Sized + 'static {
         Err(Error::missing("encode"))
     }
 
-    /// Encodes: writes what `encode` made, on the first instance and in order.
+    /// Encodes: writes what `encode` made, on the first instance and in order. A checkpoint may keep those bytes, so
+    /// they may be from an earlier version of the plugin: read them, or fail.
     fn write_encoded(&mut self, _bytes: Bytes) -> Result<()> {
         Err(Error::missing("write_encoded"))
     }

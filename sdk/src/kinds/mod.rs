@@ -52,7 +52,7 @@ macro_rules! merging {
         }
 
         /// Mergeable: takes in another instance's `partial`. Which instance saw which rows varies from
-        /// run to run, and the result must not.
+        /// run to run, and the result must not. After a restart the state may be from an earlier version of the plugin.
         fn merge(&mut self, _state: Vec<penstock_columns::Column>) -> crate::Result<()> {
             Err(crate::Error::missing("merge"))
         }

@@ -73,8 +73,9 @@ pub trait Source: Send + Sized + 'static {
     }
 
     /// For a source that [guesses](ComponentInfo::guesses): the properties that would read a file, or
-    /// `None` if it is in another format.
-    fn guess(_path: &str, _host: &Host) -> Result<Option<Guess>> {
+    /// `None` if it is in another format. `given` are those that the user has settled, such as a workbook's sheet. They will
+    /// replace the guessed ones, so the rest must suit them. They may be meant for another source.
+    fn guess(_path: &str, _given: &crate::Map<String>, _host: &Host) -> Result<Option<Guess>> {
         Ok(None)
     }
 }
@@ -163,8 +164,8 @@ impl<T: Source> Adapter for AsSource<T> {
         T::validate(properties, plan)
     }
 
-    fn guess(path: &str, host: &Host) -> Result<Option<contract::Guessed>> {
-        Ok(T::guess(path, host)?.map(|guess| guess.0))
+    fn guess(path: &str, given: &crate::Map<String>, host: &Host) -> Result<Option<contract::Guessed>> {
+        Ok(T::guess(path, given, host)?.map(|guess| guess.0))
     }
 
     fn answer(source: &mut T, call: Call, context: &mut Context) -> Result<Reply> {

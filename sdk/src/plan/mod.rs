@@ -241,7 +241,8 @@ impl Plan {
     /// Connections: components get a [`Database`], served by the connection's [`driver`](crate::Connection::driver).
     ///
     /// Connections of one kind with the same `identity` share sessions and transactions, so it covers the
-    /// server, the database, the user and every setting that changes what a statement means, but no secret.
+    /// server, the database, the user and every setting that changes what a statement means, but no secret. A checkpoint
+    /// stores its digest, so a later version of the plugin must spell it the same.
     /// Give the `dialect` if it is known without connecting. With `snapshots`, a query that is being read does
     /// not stop another session from writing.
     pub fn offers_database(&mut self, identity: &str, dialect: Option<Dialect>, snapshots: bool) {

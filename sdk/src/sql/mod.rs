@@ -40,6 +40,7 @@ mod cursor;
 mod database;
 mod dialect;
 mod driver;
+mod empty;
 mod lexer;
 mod script;
 mod serve;

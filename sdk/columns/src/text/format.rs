@@ -6,6 +6,8 @@ use crate::DataType;
 pub struct TextFormat {
     pub(super) decimal_mark: char,
     pub(super) thousands_mark: Option<char>,
+    /// The component has properties for the marks.
+    pub(super) offers_marks: bool,
     /// The user could have named the marks and did not, so `1.000` may be a thousand.
     pub(super) marks_unstated: bool,
     pub(super) pattern: Option<DatePattern>,
@@ -21,6 +23,7 @@ impl Default for TextFormat {
         Self {
             decimal_mark: '.',
             thousands_mark: None,
+            offers_marks: false,
             marks_unstated: false,
             pattern: None,
             words: None,
@@ -39,6 +42,7 @@ impl TextFormat {
         }
         self.decimal_mark = decimal_mark.unwrap_or(if thousands_mark == Some('.') { ',' } else { '.' });
         self.thousands_mark = thousands_mark;
+        self.offers_marks = true;
         self.marks_unstated = decimal_mark.is_none() && thousands_mark.is_none();
         if thousands_mark == Some(self.decimal_mark) {
             return Err("`decimal_mark` and `thousands_mark` must differ".into());

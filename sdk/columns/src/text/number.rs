@@ -146,7 +146,7 @@ fn explain(text: &str, format: &TextFormat) -> Misfit {
     let as_thousands = format!("`thousands_mark: \"{other}\"`");
     let as_decimal = format!("`decimal_mark: \"{other}\"`");
     let symbol = |c: char| "$€£¥₹%".contains(c);
-    invalid(match (reads(mark, Some(other)), reads(other, None)) {
+    let reason = match (reads(mark, Some(other)), reads(other, None)) {
         (true, true) => format!("the {name} may mark thousands or decimals; set {as_thousands} or {as_decimal}"),
         (true, false) => format!("it has a {name} between thousands; set {as_thousands}"),
         (false, true) if format.thousands_mark == Some(other) => {
@@ -165,5 +165,7 @@ fn explain(text: &str, format: &TextFormat) -> Misfit {
             "it is not a number with `thousands_mark` between groups of three digits".into()
         }
         _ => return invalid(NOT_A_NUMBER),
-    })
+    };
+    let is_elsewhere = !format.offers_marks && reason.contains("_mark:");
+    invalid(if is_elsewhere { reason + " in a later conversion, and read it as a string here" } else { reason })
 }

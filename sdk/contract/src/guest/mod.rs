@@ -93,8 +93,8 @@ impl<P: Plugin> producer::Guest for Guest<P> {
         call!(Call::Fingerprint, Reply::Fingerprint(bytes) => bytes.into())
     }
 
-    fn guess(path: String) -> Result<Option<Guessed>, Error> {
-        call!(Call::Guess(path), Reply::Guessed(guessed) => guessed)
+    fn guess(path: String, given: Vec<(String, String)>) -> Result<Option<Guessed>, Error> {
+        call!(Call::Guess(path, given), Reply::Guessed(guessed) => guessed)
     }
 }
 

@@ -1,7 +1,7 @@
 //! To a declared column type. Unlike a cast, this reports everything that it loses.
 
 use penstock_columns::text::{TextFormat, format_column, parse_column};
-use penstock_columns::{Column, DataType, Misfit, MisfitKind, Value};
+use penstock_columns::{Column, DataType, Misfit, Value};
 
 use super::{Call, Fault, cast, value_of};
 use crate::exact::{self, Rounding};
@@ -53,7 +53,7 @@ fn to_text(call: &mut Call, to: DataType) -> Column {
     printed
 }
 
-/// A float has lost nothing if it prints as the number it came from.
+/// A float has lost nothing if it is, or prints as, the number that it came from.
 fn to_float(call: &mut Call, to: DataType) -> Column {
     let (from, ty) = (call.type_of(0), call.ty);
     let source = cast::as_floats(call);
@@ -65,15 +65,15 @@ fn to_float(call: &mut Call, to: DataType) -> Column {
             Value::Float32(value) => f64::from(value),
             _ => fitted.values()[row],
         };
-        let read_back = exact::of_float(value, ty, from.scale(), Rounding::Drop, &mut scratch).ok();
+        let read_back = [exact::of_float, exact::of_digits]
+            .map(|read| read(value, ty, from.scale(), Rounding::Drop, &mut scratch).ok());
         let kept = match (&units, call.column(0).value(row)) {
-            (Some(units), _) => read_back == Some((units(row), false)),
+            (Some(units), _) => read_back.contains(&Some((units(row), false))),
             (_, Value::Float64(source)) => source.is_nan() || source == value || scratch.parse() == Ok(source),
             _ => true,
         };
         if !kept {
-            let digits = if ty == Type::R4 { 7 } else { 15 };
-            call.misfit(row, Misfit::new(MisfitKind::Truncation, format!("{to} holds about {digits} digits")));
+            call.misfit(row, Misfit::truncation(to));
         }
     }
     fitted

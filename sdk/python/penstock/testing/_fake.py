@@ -124,7 +124,9 @@ class FakeHost(Host):
         if pattern in self.files or not set(pattern) & set("*?["):
             self._read(pattern)
             return [pattern]
-        return sorted(path for path in self.files if fnmatchcase(path, pattern) and _depth(path) == _depth(pattern))
+        wanted = pattern.lower().replace("[", "[[]")
+        paths = (path for path in self.files if _depth(path) == _depth(pattern))
+        return sorted(path for path in paths if fnmatchcase(path.lower(), wanted))
 
     def inspect_file(self, path: str) -> FileInfo | None:
         if path in self.files:

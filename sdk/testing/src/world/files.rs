@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use glob::{MatchOptions, Pattern};
 use penstock_contract::{Error, File, FileInfo, HostCall, HostReply, IfExists, Publish};
+use penstock_sdk::columns::Wildcard;
 use penstock_sdk::prelude::Bytes;
 use penstock_sdk::split_path;
 
@@ -130,13 +130,11 @@ impl Files {
     }
 
     fn find(&self, pattern: &str) -> Checked<Vec<String>> {
-        if self.contents.contains_key(plain(pattern)) || !pattern.contains(['*', '?', '[']) {
+        if self.contents.contains_key(plain(pattern)) || !Wildcard::is_in(pattern) {
             return self.content(pattern).map(|_| vec![pattern.into()]);
         }
-        let compiled = Pattern::new(plain(pattern)).map_err(|error| Error::new("file.pattern", error.to_string()))?;
-        let options =
-            MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
-        Ok(self.contents.keys().filter(|path| compiled.matches_with(path, options)).cloned().collect())
+        let parts: Vec<&str> = plain(pattern).split('/').collect();
+        Ok(self.contents.keys().filter(|path| matches(&parts, &path.split('/').collect::<Vec<_>>())).cloned().collect())
     }
 
     fn remove(&mut self, path: &str) -> Checked<()> {
@@ -186,5 +184,18 @@ impl Files {
             _ => return Err(super::unsupported("answer this call")),
         }
         Ok(HostReply::Done)
+    }
+}
+
+fn matches(pattern: &[&str], path: &[&str]) -> bool {
+    match (pattern, path) {
+        (["**"], [_, ..]) => !path.iter().any(|name| name.starts_with('.')),
+        (["**", rest @ ..], [name, below @ ..]) => {
+            matches(rest, path) || !name.starts_with('.') && matches(pattern, below)
+        }
+        ([part, rest @ ..], [name, below @ ..]) => {
+            (part == name || Wildcard::is_in(part) && Wildcard::new(part).matches(name)) && matches(rest, below)
+        }
+        _ => pattern.is_empty() && path.is_empty(),
     }
 }

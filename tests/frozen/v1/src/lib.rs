@@ -106,7 +106,7 @@ impl exported::producer::Guest for Frozen {
         unused()
     }
 
-    fn guess(_: String) -> Result<Option<Guessed>, Error> {
+    fn guess(_: String, _: Vec<(String, String)>) -> Result<Option<Guessed>, Error> {
         Ok(None)
     }
 }
