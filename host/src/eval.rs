@@ -88,6 +88,12 @@ impl<'a> Environment<'a> {
         let may_change =
             self.variables_may_change && (slot.declared.nature == Nature::Variable || slot.declared.at.is_none());
         let content = slot.content.lock();
+        if content.is_lost {
+            return Err(format!(
+                "`{name}` has no value: an earlier run set it from a secret, which no checkpoint keeps, in work that is \
+                 committed; give it one with --set and add --set checkpoint.resume=force"
+            ));
+        }
         self.saw_unsettled.update(|saw| saw || may_change || slot.declared.nature == Nature::Unset);
         self.saw_secret.update(|saw| saw || content.sensitive);
         Ok(content.value.clone())

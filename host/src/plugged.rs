@@ -7,7 +7,7 @@ use penstock_contract::{Call, Error, Instance, Kind, Plan, Reply, Request, Servi
 use crate::control::Activity;
 use crate::diagnostic::{Diagnostic, Problem, problem};
 use crate::package::Usage;
-use crate::secrets::MASK;
+use crate::secrets::{MASK, mask_quoted};
 use crate::services::{NodeServices, Reach, World};
 use crate::trial::Interposer;
 use crate::{Component, properties};
@@ -172,9 +172,7 @@ impl Plugged {
         if self.services.has_read_a_secret() {
             // The host cannot tell which of the values in the error were made from it.
             error.value = error.value.map(|_| MASK.into());
-            let parts =
-                error.message.split('"').enumerate().map(|(index, part)| if index % 2 == 0 { part } else { MASK });
-            error.message = parts.collect::<Vec<_>>().join("\"");
+            error.message = mask_quoted(&self.services.world.frame.package.shared.secrets.mask(&error.message));
         }
         let is_expression = properties::is_expression(self.component.schema_of(self.version), &error.property);
         let trap = reached.last().filter(|_| is_expression).and_then(|property| property.lost_quotes_help());

@@ -41,9 +41,19 @@ pub struct Report {
 }
 
 impl Report {
+    pub(crate) const FORMAT: u32 = 1;
+
     pub(crate) fn new(package: &str, status: Status) -> Self {
         let (variables, tasks, errors) = Default::default();
-        Self { penstock_report: 1, package: package.into(), status, duration_ms: 0.0, variables, tasks, errors }
+        Self {
+            penstock_report: Self::FORMAT,
+            package: package.into(),
+            status,
+            duration_ms: 0.0,
+            variables,
+            tasks,
+            errors,
+        }
     }
 
     /// The report of a run that could not start.

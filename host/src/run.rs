@@ -2,7 +2,7 @@
 
 use std::io;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -13,7 +13,7 @@ use crate::execute::{Findings, Frame, PackageRun, Shared, on_deep_stack};
 use crate::flow::{Portion, Tap};
 use crate::metadata::{self, Purpose};
 use crate::outline::{self, Outline};
-use crate::package::{CheckpointSpec, Finder};
+use crate::package::Finder;
 use crate::report::milliseconds;
 use crate::secrets::{MASK, UNAVAILABLE};
 use crate::services::Room;
@@ -27,7 +27,6 @@ pub struct Run<'a> {
     given: Given,
     threads: usize,
     room: Room,
-    once: Option<PathBuf>,
     control: Control,
     listener: Listener,
     finder: Option<Finder>,
@@ -46,7 +45,6 @@ impl<'a> Run<'a> {
             given,
             threads,
             room: Room::default(),
-            once: None,
             control,
             listener: Arc::new(|_| ()),
             finder: None,
@@ -108,8 +106,9 @@ impl<'a> Run<'a> {
     /// Keeps a checkpoint in `file`, in the place of the package's own, and keeps it after success too. However often the
     /// package is run with that file, what has finished is not done again.
     #[must_use]
-    pub fn once(self, file: &Path) -> Self {
-        Self { once: Some(file.into()), ..self }
+    pub fn once(mut self, file: &Path) -> Self {
+        self.given.once = Some(file.into());
+        self
     }
 
     #[must_use]
@@ -282,9 +281,6 @@ impl<'a> Run<'a> {
         shared.taps.get_or_init(|| self.taps.clone());
         let result = on_deep_stack(|| {
             let (mut spec, origins) = configure(self.package, &self.given, None, &shared, offline);
-            if let Some(file) = &self.once {
-                spec.checkpoint = Some(CheckpointSpec::once(file, &self.package.root));
-            }
             spec.problems.extend(self.taps.iter().filter_map(|tap| tap.check(&spec.root).err()));
             work(&PackageRun::new(&shared, spec, None), origins)
         });

@@ -122,7 +122,10 @@ fn packing_again_gives_the_same_bytes() {
 fn a_manifest_has_the_components_and_the_hash_of_each_build() {
     let folder = project();
     let manifest = json_of(&folder, "plugin inspect totals-1.0.0.bundle --json");
-    assert_eq!(manifest["entries"], json!({"plugin.wasm": sha256(&bytes(&folder, "total.wasm"))}));
+    altered(&folder, |_, entries| {
+        assert_eq!(manifest["entries"], json!({"plugin.wasm": sha256(&entries["plugin.wasm"])}));
+        assert!(entries["plugin.wasm"].starts_with(b"\0asm\x0d\0\x01\0"), "it is a component");
+    });
     assert_eq!(manifest["sha256"], sha256(&bytes(&folder, "totals-1.0.0.bundle")));
     assert_eq!((&manifest["contract"], &manifest["permissions"]), (&json!(1), &json!([])));
     let component = &manifest["components"][0];

@@ -34,6 +34,7 @@ mod programs;
 mod python;
 mod reference;
 mod relational;
+mod restarts;
 mod sandbox;
 mod scale_out;
 mod scripts;

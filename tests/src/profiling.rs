@@ -74,3 +74,24 @@ fn what_a_component_does_to_files_at_once_is_not_done() {
     folder.penstock(&["run", "package.yaml"]).expect(0, &[]);
     assert_eq!(folder.names(), ["a.txt", "in.csv", "moved", "package.yaml"]);
 }
+
+#[test]
+fn an_enumerator_s_changes_are_undone_and_a_statement_that_commits_itself_is_refused() {
+    let (db, folder) = (Db::sqlite(), Folder::new());
+    db.run("create table queue (id int); insert into queue values (1), (2)");
+    let take = "connection: db, sql: 'delete from queue returning id'";
+    let package = format!(
+        "penstock: 1
+connections: {{db: {}}}
+variables: {{id: {{type: int32}}}}
+tasks:
+  each:
+    foreach: {{use: sql-rows, with: {{{take}}}, into: [id]}}
+    tasks: {{load: {{flow: {{read: {{use: sql-source, with: {{connection: db, table: queue}}}}}}}}}}
+  drain: {{flow: {{read: {{use: sql-source, with: {{{take}, effect: commits_itself, columns: {{id: int32}}}}}}}}}}",
+        db.connection()
+    );
+    folder.write("package.yaml", package).penstock(&["profile", "package.yaml", "each/load"]).expect(0, &[]);
+    folder.penstock(&["preview", "package.yaml", "drain/read"]).expect(1, &["must keep nothing"]);
+    assert_eq!(db.rows("select count(*) from queue"), ["2"]);
+}

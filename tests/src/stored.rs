@@ -59,6 +59,18 @@ fn a_checkpoint_its_position_and_rows_a_watermark_and_a_snapshot() {
 }
 
 #[test]
+fn a_checkpoint_that_has_outlasted_its_run() {
+    let folder = samples();
+    penstock(&folder, &["run", "once.yaml", "--once=once.checkpoint", "--report=report.json"]).expect(0, &[]);
+    let report: Value = serde_json::from_str(&folder.read("report.json")).unwrap();
+    assert_eq!(
+        (&report["tasks"]["load"]["runs"], &report["tasks"]["load"]["nodes"][0]["rows"]),
+        (&json!(0), &json!(10))
+    );
+    assert_eq!(sqlite(&folder, "select count(*) from once"), "10\n");
+}
+
+#[test]
 fn a_secret_a_mapping_file_and_a_saved_failure() {
     let folder = samples();
     assert_eq!(variables(&folder, &["secret.yaml"])["word"], "***");

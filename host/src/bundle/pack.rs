@@ -44,6 +44,10 @@ impl Contents {
                     file.display()
                 )));
             }
+            // How a module embeds its contract is its toolchain's own affair, and a bundle must outlive that.
+            let unloadable = |why| unpackable(format!("{} cannot be loaded: {why}", file.display()));
+            let code =
+                if entry == WASM_ENTRY { plugins::as_component(&code).map_err(unloadable)?.into() } else { code };
             entries.insert(entry, code);
         }
         let guest = entries.get(WASM_ENTRY).map(|wasm| (files[WASM_ENTRY], plugins::describe_guest(wasm)));

@@ -14,6 +14,7 @@ pub(crate) use self::rows::UNREAD;
 pub(crate) use self::show::show;
 use crate::diagnostic::{Diagnostic, Location, Problem, Source, problem};
 use crate::execute::{Frame, Shared};
+use crate::package::{CheckpointSpec, Resume};
 use crate::package::{Keys, PackageSpec, Problems, flag, read_project};
 use crate::secrets::{Outside, UNAVAILABLE};
 use crate::variables::Spelled;
@@ -27,6 +28,7 @@ pub(crate) struct Given {
     pub files: Vec<PathBuf>,
     pub values: Vec<(String, String)>,
     pub parameters: Vec<(String, String)>,
+    pub once: Option<PathBuf>,
 }
 
 /// For each path that was set, where its value came from.
@@ -87,6 +89,10 @@ pub(crate) fn configure(
     configurer.is_shared = false;
     configurer.command_line();
     let mut spec = PackageSpec::read(&configurer.root, &package.path, &shared.secrets);
+    if let Some(file) = &given.once {
+        let resume = spec.checkpoint.take().map_or(Resume::IfExists, |checkpoint| checkpoint.resume);
+        spec.checkpoint = Some(CheckpointSpec::once(file, resume, &package.root));
+    }
     spec.problems.extend(configurer.problems.0);
     spec.unset.extend(configurer.unread);
     (spec, configurer.origins)
@@ -108,6 +114,12 @@ impl Configurer<'_> {
         for file in files {
             let applied = self.file(file);
             self.problems.check(applied);
+        }
+        if self.given.once.is_some() {
+            // Only a `resume` that is set for this very run applies.
+            for (path, text) in [("checkpoint.path", "once"), ("checkpoint.resume", "if_exists")] {
+                self.root = patch(&self.root, path, &New::Text(text)).unwrap_or_else(|_| self.root.clone());
+            }
         }
         self.is_outside = self.caller.is_none();
         for (path, text) in values {

@@ -16,9 +16,9 @@ use crate::yaml::{self, Yaml};
 use crate::{Package, Plugins, Run};
 
 const USUALLY_SETTABLE: [&str; 2] = ["parameters.*", "project.parameters.*"];
-/// Hidden files stay out unless they are named.
+/// As a source matches, so that it finds the same files when deployed. Hidden ones stay out unless they are named.
 const MATCHING: MatchOptions =
-    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
+    MatchOptions { case_sensitive: false, require_literal_separator: true, require_literal_leading_dot: true };
 
 struct Gatherer {
     root: PathBuf,
@@ -93,7 +93,7 @@ impl Gatherer {
     }
 
     fn matches(&self, folder: &Path, pattern: &str) -> Result<Vec<PathBuf>, Problem> {
-        let whole = Path::new(&Pattern::escape(&normal(folder).to_string_lossy())).join(pattern);
+        let whole = Path::new(&Pattern::escape(&normal(folder).to_string_lossy())).join(as_glob(pattern));
         let found = glob::glob_with(&whole.to_string_lossy(), MATCHING)
             .map_err(|error| problem("file.pattern", format!("`{pattern}` is not a pattern: {}", error.msg)))?;
         let mut files = Vec::new();
@@ -184,4 +184,9 @@ impl Gatherer {
         }
         files.iter().try_for_each(|file| self.add(file))
     }
+}
+
+fn as_glob(pattern: &str) -> String {
+    let part = |part: &str| if part == "*.*" { "*".into() } else { part.replace('[', "[[]") };
+    pattern.split('/').map(part).collect::<Vec<_>>().join("/")
 }

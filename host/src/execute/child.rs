@@ -92,8 +92,12 @@ pub(crate) fn run_child(caller: &Arc<Frame>, path: &Path, parameters: Vec<(Strin
 
 /// Takes in the report of a child that ran in another process.
 pub(crate) fn include_report(caller: &Arc<Frame>, report: &str) -> Result<(), Box<Error>> {
-    let Report { status, tasks, errors, .. } = serde_json::from_str(report)
-        .map_err(|error| Error::new("report.invalid", format!("the child's report cannot be read: {error}")))?;
+    let unread = |reason: String| Error::new("report.invalid", format!("the child's report cannot be read: {reason}"));
+    let Report { penstock_report, status, tasks, errors, .. } =
+        serde_json::from_str(report).map_err(|error| unread(error.to_string()))?;
+    if penstock_report > Report::FORMAT {
+        return Err(unread("it is of a later release".into()));
+    }
     let (shared, within) = (&caller.package.shared, |path: &str| format!("{}/{path}", caller.path));
     let tasks: Vec<_> = tasks.into_iter().map(|(path, task)| (within(&path), task)).collect();
     if status == Status::Success {

@@ -38,6 +38,8 @@ pub(crate) struct Frame {
     pub working: Mutex<Weak<Transaction>>,
     /// It is not known whether a commit within it took place, so it must not be retried.
     pub(super) is_in_doubt: AtomicBool,
+    /// Work within it has been committed.
+    pub(super) holds_a_commit: AtomicBool,
     pub(super) in_handler: bool,
     pub(super) handling: Handling,
 }
@@ -88,6 +90,7 @@ impl Frame {
             routes: routes.map(|own| reroute(&[inherited, &own].concat().into(), spec.root.logging.as_ref())),
             span: (package.shared.spans.fetch_add(1, Relaxed) + 1, caller.map(|caller| caller.span.0)),
             is_in_doubt: false.into(),
+            holds_a_commit: false.into(),
             in_handler: false,
             handling: Handling::default(),
         })
@@ -110,6 +113,7 @@ impl Frame {
             transaction: self.transaction.clone(),
             working: Mutex::default(),
             is_in_doubt: false.into(),
+            holds_a_commit: false.into(),
             in_handler: self.in_handler,
             handling: Handling::default(),
         }

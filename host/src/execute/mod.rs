@@ -63,6 +63,7 @@ pub(crate) struct Shared {
     pub debugger: OnceLock<Arc<dyn crate::Debugger>>,
     pub taps: OnceLock<Vec<Arc<crate::flow::Tap>>>,
     pub packed: OnceLock<Arc<crate::deploy::Packed>>,
+    pub is_rehearsal: AtomicBool,
     identity: Arc<Identity>,
     spans: AtomicU64,
     /// The child packages that have been validated, each with the names of its parameters.
@@ -102,6 +103,7 @@ impl Shared {
             debugger: OnceLock::new(),
             taps: OnceLock::new(),
             packed: OnceLock::new(),
+            is_rehearsal: false.into(),
             identity,
             spans,
             checked_children,

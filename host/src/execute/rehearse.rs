@@ -1,6 +1,7 @@
 //! Running a portion of one flow, and keeping nothing.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::items::Items;
@@ -17,11 +18,12 @@ use crate::variables::Held;
 impl PackageRun {
     /// `task` is the path of a flow. A frame without routes raises no event, so no handler runs and nothing is logged.
     pub fn rehearse(self: &Arc<Self>, task: &str, portion: Portion<'_>) -> Result<TaskReport, Vec<Problem>> {
+        self.shared.is_rehearsal.store(true, Relaxed);
         let rehearsed = task.split('/').try_fold(Frame::root(self, None), enter).and_then(|frame| {
             let Body::Flow(spec) = &frame.task.body else {
                 return Err(vec![problem("flow.output", format!("`{task}` is not a flow"))]);
             };
-            let planned = flow::plan_portion(spec, World::rehearsing(&frame), portion);
+            let planned = flow::plan_portion(spec, World::at_start(&frame), portion);
             let Some((flow, instances)) = planned.flow else {
                 return Err(planned.problems.into_iter().chain(planned.postponed).collect());
             };

@@ -62,6 +62,18 @@ impl Frame {
         Ok(())
     }
 
+    /// As [`Self::restore`], for a variable whose value the checkpoint could not keep.
+    pub(super) fn lose(self: &Arc<Self>, name: &str, line: usize) -> Result<(), String> {
+        let found = self.scope.find_writable(name)?;
+        let mut content = found.0.content.lock();
+        if content.restored_from < line {
+            (content.is_lost, content.sensitive, content.restored_from) = (true, true, line);
+            drop(content);
+            self.note_write(found);
+        }
+        Ok(())
+    }
+
     /// Says whether there is a change to announce.
     fn put(self: &Arc<Self>, (slot, owner): Found<'_>, value: Held, from_secret: bool) -> Result<bool, String> {
         let secrets = &self.package.shared.secrets;
@@ -73,15 +85,19 @@ impl Frame {
         let sensitive = is_secret || value.any_text(|text| secrets.are_in(text));
         let mut content = slot.content.lock();
         let changed = slot.declared.raises_changed && content.value != value;
-        (content.value, content.sensitive) = (value, sensitive);
+        (content.value, content.sensitive, content.is_lost) = (value, sensitive, false);
         drop(content);
+        self.note_write((slot, owner));
+        Ok(changed)
+    }
+
+    fn note_write(self: &Arc<Self>, (slot, owner): Found<'_>) {
         let inner = self
             .outwards()
             .take_while(|frame| Arc::ptr_eq(&frame.package, &self.package) && frame.scope.depth() > owner.depth());
         if slot.declared.at.is_some() {
             inner.filter_map(|frame| frame.mark.as_ref()).for_each(|mark| mark.note_write(&slot.declared.name));
         }
-        Ok(changed)
     }
 
     fn announce(self: &Arc<Self>, (slot, owner): Found<'_>) {

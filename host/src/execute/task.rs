@@ -121,9 +121,6 @@ pub(super) fn run(frame: &Arc<Frame>) -> Outcome {
             duration_ms: milliseconds(started.elapsed()),
             ..report.unwrap_or_else(|| TaskReport::new(outcome.status))
         };
-        if outcome.status == Status::Success {
-            frame.record_own_counts(&report);
-        }
         frame.tell(Event::TaskFinished { task: &frame.path, item, report: &report });
         tally.add(&frame.path, report);
     }
@@ -179,6 +176,12 @@ fn attempts(frame: &Arc<Frame>) -> Result<(Trouble, Option<TaskReport>), Problem
         };
         retried += 1;
         own.into_iter().for_each(|problem| frame.report(problem.warning()));
+        if frame.holds_a_commit.swap(false, Relaxed) {
+            let message = "the retry runs all of its tasks again, and some of them have committed";
+            let help =
+                "unless they can be repeated, give it `transaction: required`, or move `retry` to the task that fails";
+            frame.report(problem("task.repeated", message).at(&frame.task.at).help(help).warning());
+        }
         frame.inform(frame.label(), &format!("retry {retried} of {times} in {}", humantime::format_duration(delay)));
         frame.handling.contained.store(0, Relaxed);
         if !frame.pause(delay) {
@@ -251,6 +254,7 @@ fn in_world(frame: &Arc<Frame>, work: impl FnOnce(Arc<World>) -> Attempt) -> Att
     let transaction = world.databases.transaction.clone();
     transaction.witnessed_by(frame.witness());
     let attempt = work(world);
+    frame.note_commit(&transaction);
     Attempt { has_committed: transaction.is_committed(), ..attempt }
 }
 

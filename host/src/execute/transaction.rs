@@ -43,6 +43,7 @@ impl Frame {
         match result {
             Ok(trouble) if trouble.is_none() && !is_doomed => transaction
                 .commit()
+                .inspect(|()| self.note_commit(&transaction))
                 .map(|()| trouble)
                 .map_err(|error| vec![Diagnostic::from_plugin(*error).at(&self.task.at)]),
             result => {
@@ -53,6 +54,12 @@ impl Frame {
                 // What follows, and a checkpoint, must not count on work that is undone.
                 result.map(|trouble| Trouble { failed: true, ..trouble })
             }
+        }
+    }
+
+    pub(super) fn note_commit(self: &Arc<Self>, transaction: &Transaction) {
+        if transaction.is_committed() && !self.in_handler {
+            self.outwards().for_each(|frame| frame.holds_a_commit.store(true, Relaxed));
         }
     }
 

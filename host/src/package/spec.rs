@@ -57,9 +57,9 @@ pub(crate) struct CheckpointSpec {
 
 impl CheckpointSpec {
     /// For [`Run::once`](crate::Run::once).
-    pub fn once(path: &Path, root: &Yaml) -> Self {
+    pub fn once(path: &Path, resume: Resume, root: &Yaml) -> Self {
         let path = Setting::Fixed(std::path::absolute(path).as_deref().unwrap_or(path).to_string_lossy().into());
-        Self { yaml: root.clone(), path, resume: Resume::IfExists, max_age: Duration::MAX, outlasts_success: true }
+        Self { yaml: root.clone(), path, resume, max_age: Duration::MAX, outlasts_success: true }
     }
 }
 

@@ -29,6 +29,7 @@ use self::linked::Linked;
 use self::permit::Ceilings;
 pub(crate) use self::permit::{Limits, Permit};
 use self::wasm::MAX_GUEST_BYTES;
+pub(crate) use self::wasm::as_component;
 use crate::bundle::{self, Bundle};
 use crate::diagnostic::{Diagnostic, Diagnostics, Problem, problem};
 use crate::services::file_error;

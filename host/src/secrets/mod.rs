@@ -52,6 +52,11 @@ impl Secrets {
         }
     }
 
+    /// A copy of those that are known by now.
+    pub fn known(&self) -> Self {
+        Self { spellings: self.spellings.read().clone().into(), ..Self::default() }
+    }
+
     pub fn is(&self, text: &str) -> bool {
         self.spellings.read().contains(&text.trim().to_ascii_lowercase())
     }
@@ -127,6 +132,24 @@ impl Secrets {
     }
 }
 
+/// A message without whatever it has in double quotes, within which a backslash escapes.
+pub(crate) fn mask_quoted(message: &str) -> String {
+    let (mut masked, mut characters) = (String::new(), message.chars());
+    while let Some(character) = characters.next() {
+        masked.push(character);
+        if character == '"' {
+            while let Some(inner) = characters.next().filter(|inner| *inner != '"') {
+                if inner == '\\' {
+                    characters.next();
+                }
+            }
+            masked += MASK;
+            masked.push('"');
+        }
+    }
+    masked
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -139,6 +162,12 @@ mod tests {
         let secrets = Secrets::default();
         secrets.add("p@ss word\n");
         assert_eq!(secrets.mask("P@SS WORD, p%40ss%20word and \"p@ss w…\""), "***, *** and \"***…\"");
+    }
+
+    #[test]
+    fn a_quote_within_quotes_ends_no_mask() {
+        let message = format!("{:?} is not {:?}: it has letters", "pass\"word", "\\");
+        assert_eq!(super::mask_quoted(&message), r#""***" is not "***": it has letters"#);
     }
 
     proptest! {

@@ -1,5 +1,6 @@
 //! What the host does for plugins.
 
+mod addition;
 mod claims;
 mod database;
 mod files;
@@ -29,6 +30,7 @@ use std::time::Duration;
 
 use penstock_contract::{Call, Error, HostCall, HostReply, Level, Reply, Services, expect_reply};
 
+pub(crate) use self::addition::Addition;
 pub(crate) use self::claims::Claims;
 pub(crate) use self::database::{IN_DOUBT, Transaction, replanning};
 use self::files::{Handles, by_handle};

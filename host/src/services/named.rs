@@ -2,21 +2,19 @@
 
 use std::collections::HashSet;
 
-use glob::Pattern;
 use parking_lot::Mutex;
+use penstock_columns::Wildcard;
 
 pub(super) struct NamedPaths {
     /// With what a search for them has found.
     paths: Mutex<HashSet<String>>,
     /// For each that ends in a wildcard, its folder and the wildcard.
-    wildcards: Vec<(String, Pattern)>,
+    wildcards: Vec<(String, Wildcard)>,
 }
 
-fn wildcard(path: &str) -> Option<(String, Pattern)> {
+fn wildcard(path: &str) -> Option<(String, Wildcard)> {
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-    // As in Windows, `*.*` is every name, and brackets are ordinary characters.
-    let pattern = Pattern::new(&name.replace("*.*", "*").replace('[', "[[]")).ok()?;
-    name.contains(['*', '?']).then(|| (folder.trim_start_matches("./").into(), pattern))
+    Wildcard::is_in(name).then(|| (folder.trim_start_matches("./").into(), Wildcard::new(name)))
 }
 
 impl NamedPaths {
@@ -36,10 +34,10 @@ impl NamedPaths {
         let (named, whole) = (self.paths.lock(), trimmed(path));
         let folders = whole.rmatch_indices('/').map(|(slash, _)| whole.split_at(slash));
         let mut beneath = folders.take_while(|(_, rest)| !rest.split('/').any(|part| part == ".."));
-        let name = whole.rsplit('/').next().unwrap_or(whole).to_lowercase();
+        let name = whole.rsplit('/').next().unwrap_or(whole);
         named.contains(whole)
             || beneath.any(|(folder, _)| named.contains(trimmed(folder)) && !folder.is_empty())
-            || self.wildcards_over(path).any(|pattern| pattern.matches_with(&name, glob::MatchOptions::default()))
+            || self.wildcards_over(path).any(|pattern| pattern.matches(name))
     }
 
     /// The folder is named, or a wildcard looks in it.
@@ -54,7 +52,7 @@ impl NamedPaths {
     }
 
     /// The wildcards whose folder `path` is, or is beneath.
-    fn wildcards_over<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a Pattern> {
+    fn wildcards_over<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a Wildcard> {
         let path = format!("{}/", path.strip_suffix('/').unwrap_or(path));
         let is_within = move |folder: &str| {
             let rest = path.trim_start_matches("./").strip_prefix(folder);

@@ -8,11 +8,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use parking_lot::Mutex;
 use penstock_contract::{Error, IfExists, Publish};
 
+use super::addition::Added;
 use super::claims::Claim;
 use super::place::Place;
 use super::remote::Upload;
-use super::staged::Staged;
+use super::staged::{Staged, lock_folder_of};
 use super::{Checked, World, exists_already, file_error};
+use crate::execute::Witness;
 
 /// A file that a component is writing.
 pub(super) struct OutputFile {
@@ -24,6 +26,8 @@ pub(super) struct OutputFile {
     publish: Publish,
     keeping: Keeping,
     existing_size: u64,
+    /// For an addition that a checkpoint may have to find again.
+    added: Option<Mutex<Added>>,
     is_prepared: AtomicBool,
     sink: Mutex<Sink>,
     /// Given up when the sink is done with.
@@ -66,6 +70,7 @@ impl OutputFile {
             publish,
             keeping: Keeping::InCache,
             existing_size,
+            added: None,
             is_prepared,
             sink: sink.into(),
             claim,
@@ -110,6 +115,7 @@ impl OutputFile {
             publish,
             keeping,
             existing_size,
+            added: (is_shared && keeping == Keeping::OnDisk).then(Mutex::default),
             claim: claim.into(),
             ..Self::new(sink, name)
         })
@@ -179,6 +185,7 @@ impl OutputFile {
     }
 
     pub fn write(&self, bytes: &[u8]) -> Checked<()> {
+        self.added.iter().for_each(|added| added.lock().push(bytes));
         self.put(|file| file.write_all(bytes), |stdout| stdout.write_all(bytes))
     }
 
@@ -198,20 +205,26 @@ impl OutputFile {
     }
 
     /// Puts a prepared file in its place.
-    pub fn publish(&self) -> Checked<()> {
+    pub fn publish(&self, witness: Option<&Witness>) -> Checked<()> {
         let _claim = self.claim.lock().take();
+        let announce = |offset: u64| {
+            let addition = self.added.as_ref().and_then(|added| added.lock().clone().at(&self.name, offset));
+            witness.zip(addition).map_or(Ok(()), |(witness, addition)| witness.before_append(addition))
+        };
         self.with_sink(|sink| match std::mem::replace(sink, Sink::Spoiled) {
             _ if self.keeping == Keeping::Never => Ok(()),
             Sink::Staged(staged, target) => {
+                let _alone = (self.if_exists == IfExists::Append).then(|| lock_folder_of(&target));
+                announce(target.metadata().map_or(0, |now| now.len()))?;
                 staged.publish(&target, self.if_exists, self.existing_size == 0).map_err(|error| self.failed(error))
             }
-            Sink::Remote(upload) => upload.publish(),
+            Sink::Remote(upload) => announce(self.existing_size).and_then(|()| upload.publish()),
             _ => Ok(()),
         })
     }
 
     pub fn finish(&self) -> Checked<()> {
-        self.prepare().and_then(|()| self.publish())
+        self.prepare().and_then(|()| self.publish(None))
     }
 }
 

@@ -2,22 +2,18 @@
 
 use std::io;
 
-use glob::{MatchOptions, Pattern};
+use penstock_columns::Wildcard;
 use penstock_contract::{Error, FileInfo};
 
 use super::place::connection_of;
 use super::{Checked, World, file_error, stopped};
 
-const WILDCARDS: [char; 3] = ['*', '?', '['];
-/// As in a shell, `*` passes over hidden files, such as an editor's lock beside an open one.
-const OPTIONS: MatchOptions =
-    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
 /// A server could show folders within folders without end.
 const MAX_DEPTH: usize = 200;
 
 /// Paths come back as the pattern was written: relative if it is.
 pub(super) fn find(world: &World, pattern: &str) -> Checked<Vec<String>> {
-    let is_pattern = pattern.contains(WILDCARDS);
+    let is_pattern = Wildcard::is_in(pattern);
     match if pattern == "-" { Ok(true) } else { world.place(pattern)?.inspect(pattern).map(|found| found.is_some()) } {
         Ok(true) => return Ok(vec![pattern.into()]),
         Ok(false) if !is_pattern => {
@@ -27,7 +23,7 @@ pub(super) fn find(world: &World, pattern: &str) -> Checked<Vec<String>> {
         _ => {}
     }
     let start = connection_of(pattern).map_or(0, |(_, path)| pattern.len() - path.len());
-    let wild = start + pattern[start..].find(WILDCARDS).unwrap_or(0);
+    let wild = start + pattern[start..].find(['*', '?']).unwrap_or(0);
     let (root, rest) = pattern.split_at(pattern[..wild].rfind('/').map_or(0, |slash| slash + 1));
     let mut paths = Vec::new();
     search(world, root, &rest.split('/').filter(|part| !part.is_empty()).collect::<Vec<_>>(), 0, &mut paths)?;
@@ -59,10 +55,9 @@ fn search(world: &World, folder: &str, parts: &[&str], depth: usize, paths: &mut
             entries.iter().filter(|entry| entry.is_folder && !entry.is_link && !entry.name.starts_with('.'));
         return below.try_for_each(|entry| descend(entry, parts, paths));
     }
-    let pattern = Pattern::new(part).map_err(|error| {
-        Error::new("file.pattern", format!("`{part}` is neither a file nor a pattern: {}", error.msg))
-    })?;
-    for entry in entries.iter().filter(|entry| entry.name == *part || pattern.matches_with(&entry.name, OPTIONS)) {
+    let wildcard = Wildcard::is_in(part).then(|| Wildcard::new(part));
+    let matches = |name: &str| name == *part || wildcard.as_ref().is_some_and(|wildcard| wildcard.matches(name));
+    for entry in entries.iter().filter(|entry| matches(&entry.name)) {
         match (entry.is_folder, rest.is_empty()) {
             (false, true) => paths.push(format!("{folder}{}", entry.name)),
             (true, false) => descend(entry, rest, paths)?,

@@ -35,6 +35,11 @@ fn folder_of(target: &Path) -> &Path {
     target.parent().unwrap_or(target)
 }
 
+/// For publishing an addition, since other tasks and runs may append too. The file itself may be replaced.
+pub(super) fn lock_folder_of(target: &Path) -> Option<File> {
+    File::open(folder_of(target)).ok().filter(|folder| folder.lock().is_ok())
+}
+
 impl Staged {
     pub fn beside(target: &Path, is_flushed: bool) -> io::Result<Self> {
         let (file, name) = match unnamed::create(folder_of(target)) {
@@ -83,9 +88,6 @@ impl Staged {
 
     /// An addition that `starts` the file may have a header, so it must not follow another run's.
     pub fn publish(mut self, target: &Path, if_exists: IfExists, starts: bool) -> io::Result<()> {
-        // Other tasks and runs may append too. The folder is locked, since the file may be replaced.
-        let lock = |folder: File| folder.lock().ok().map(|()| folder);
-        let _alone = (if_exists == IfExists::Append).then(|| File::open(folder_of(target)).ok().and_then(lock));
         if let (IfExists::Append, Ok(now)) = (if_exists, target.metadata()) {
             if starts && now.len() > 0 {
                 return Err(io::Error::other("something else has created it meanwhile"));
@@ -98,7 +100,9 @@ impl Staged {
             }
         }
         self.take_place(target, if_exists)?;
-        if self.is_flushed { super::flush_folder_of(target) } else { Ok(()) }
+        // It is in its place, so this must not fail the task: a folder for drops may be closed to reading.
+        self.is_flushed.then(|| super::flush_folder_of(target));
+        Ok(())
     }
 
     fn take_place(&mut self, target: &Path, if_exists: IfExists) -> io::Result<()> {

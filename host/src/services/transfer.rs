@@ -49,7 +49,7 @@ pub(super) fn relocate(world: &World, source: &str, target: &str, if_exists: IfE
     if let Place::Local(path) = &to {
         // The copy is about to be the only one.
         std::fs::File::open(path).and_then(|file| file.sync_all()).map_err(failed)?;
-        flush_folder_of(path).map_err(failed)?;
+        flush_folder_of(path).ok();
     }
     from.remove(source)
 }

@@ -1,6 +1,6 @@
 //! What the components of one run of a task share.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -51,6 +51,7 @@ impl World {
     pub fn new(frame: &Arc<Frame>, stop: Arc<Stop>) -> Self {
         let (offline, running, clock, seen, outputs, links, downloads, child_problems) = Default::default();
         let databases = Databases::new(Transaction::of(frame, false));
+        let is_rehearsal = frame.package.shared.is_rehearsal.load(Relaxed);
         let (frame, folder) = (frame.clone(), frame.package.spec.folder.clone());
         Self {
             frame,
@@ -59,7 +60,7 @@ impl World {
             is_checking: false,
             early: false,
             is_session: false,
-            is_rehearsal: false,
+            is_rehearsal,
             databases,
             offline,
             running,
@@ -74,16 +75,9 @@ impl World {
 
     /// For a task that is about to run.
     pub fn at_start(frame: &Arc<Frame>) -> Arc<Self> {
-        Self::new(frame, frame.stop()).at_work()
-    }
-
-    pub fn rehearsing(frame: &Arc<Frame>) -> Arc<Self> {
-        Self { is_rehearsal: true, ..Self::new(frame, frame.stop()) }.at_work()
-    }
-
-    fn at_work(self) -> Arc<Self> {
-        *self.frame.working.lock() = Arc::downgrade(&self.databases.transaction);
-        Arc::new(self)
+        let world = Self::new(frame, frame.stop());
+        *frame.working.lock() = Arc::downgrade(&world.databases.transaction);
+        Arc::new(world)
     }
 
     pub fn checking(self, offline: bool, early: bool) -> Self {
@@ -153,28 +147,24 @@ impl World {
 
     /// Remote files go first, as they are the likelier to fail.
     pub fn publish_outputs(&self) -> Result<(), Problem> {
-        let mut files = self.outputs.lock();
+        let (mut files, witness) = (self.outputs.lock(), self.databases.transaction.witness());
         files.sort_by_key(|file| !file.is_remote());
         files.reverse();
-        std::iter::from_fn(|| files.pop()).try_for_each(|file| on_file(&file, OutputFile::publish))
+        std::iter::from_fn(|| files.pop()).try_for_each(|file| on_file(&file, |file| file.publish(witness)))
     }
 
-    /// The files that are being appended to, with their sizes before.
-    pub fn appended_outputs(&self) -> BTreeMap<String, u64> {
-        let files = self.outputs.lock();
-        files.iter().filter_map(|file| Some((file.appends_to()?.to_owned(), file.existing_size()))).collect()
-    }
-
-    /// Drops the additions that `is_unwanted` picks by their file's name and size.
-    pub fn drop_appended(&self, is_unwanted: impl Fn(&str, u64) -> bool) {
-        let picked =
-            |file: &mut Arc<OutputFile>| file.appends_to().is_some_and(|name| is_unwanted(name, file.existing_size()));
+    /// Drops the additions that `is_unwanted` picks by their file's name.
+    pub fn drop_appended(&self, is_unwanted: impl Fn(&str) -> bool) {
+        let picked = |file: &mut Arc<OutputFile>| file.appends_to().is_some_and(&is_unwanted);
         self.outputs.lock().extract_if(.., picked).for_each(|file| file.release_claim());
     }
 
     /// Commits the databases and publishes the prepared files. A checkpoint would not run the task again
     /// after its commit, so there the files go first.
     pub fn commit(&self) -> Result<(), Problem> {
+        if self.is_rehearsal {
+            return Ok(());
+        }
         let (transaction, failed) = (&self.databases.transaction, |error: Box<Error>| Diagnostic::from_plugin(*error));
         if transaction.witness().is_some() && !self.outputs.lock().is_empty() {
             transaction.check().map_err(failed)?;

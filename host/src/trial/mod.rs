@@ -62,7 +62,7 @@ fn name_of(call: &Call) -> &'static str {
         Call::PrimeOutput => "prime_output",
         Call::ReadRange(_) => "read_range",
         Call::Fingerprint => "fingerprint",
-        Call::Guess(_) => "guess",
+        Call::Guess(..) => "guess",
         Call::ProcessInput { .. } => "process_input",
         Call::EndOfInput(_) => "end_of_input",
         Call::Seal => "seal",

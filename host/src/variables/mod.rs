@@ -11,6 +11,7 @@ use penstock_columns::nearest;
 pub(crate) use self::system::{Identity, Place, stable_id, system_variable};
 pub(crate) use self::value::{Held, Spelled, convert, text_of};
 use crate::diagnostic::Location;
+use crate::secrets::{MASK, Secrets};
 use crate::yaml::Yaml;
 
 pub(crate) const USER: &str = "User::";
@@ -45,6 +46,18 @@ impl Declaration {
         bare(&self.name)
     }
 
+    /// What a checkpoint may keep of its first value, to tell whether that has changed. Text may just happen to hold a secret.
+    pub fn comparable(&self, secrets: &Secrets) -> Option<Spelled> {
+        match self.initial.spelled() {
+            Spelled::Scalar(Some(text)) if self.initial.any_text(|text| secrets.are_in(text)) => {
+                let masked = secrets.mask(&text);
+                (masked.trim() != MASK).then(|| Spelled::Scalar(Some(masked.into())))
+            }
+            _ if self.sensitive || self.initial.any_text(|text| secrets.are_in(text)) => None,
+            value => Some(value),
+        }
+    }
+
     /// As the report and messages have it.
     pub fn written_name(&self) -> &str {
         self.name.strip_prefix(USER).unwrap_or(&self.name)
@@ -64,6 +77,8 @@ pub(crate) struct Content {
     pub sensitive: bool,
     /// The line of the checkpoint that it was last restored from.
     pub restored_from: usize,
+    /// An earlier run set it to a secret, in a task that must not run again.
+    pub is_lost: bool,
 }
 
 /// The values that one container declares.
@@ -82,7 +97,8 @@ pub(crate) struct Scope {
 pub(crate) type Found<'a> = (&'a Slot, &'a Scope);
 
 fn slot(declared: &Arc<Declaration>) -> Slot {
-    let content = Content { value: declared.initial.clone(), sensitive: declared.sensitive, restored_from: 0 };
+    let (value, sensitive) = (declared.initial.clone(), declared.sensitive);
+    let content = Content { value, sensitive, restored_from: 0, is_lost: false };
     Slot { declared: declared.clone(), is_copy: false, content: content.into() }
 }
 

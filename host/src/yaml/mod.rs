@@ -103,9 +103,10 @@ impl Node {
             Value::List(_) => {
                 ("one value belongs here, and YAML reads `[…]` as a list", "quote it, as in '[Order Date]'")
             }
-            Value::Map(_) => {
-                ("one value belongs here, and YAML reads `{…}` or `a: b` as a map", "quote it, with single quotes")
-            }
+            Value::Map(_) => (
+                "one value belongs here, and YAML reads `{…}` or `a: b` as a map",
+                "write just the value; if that is text, quote it, with single quotes",
+            ),
         };
         Err(problem("package.value", message).at(&self.at).help(help))
     }

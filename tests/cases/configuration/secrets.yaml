@@ -89,3 +89,12 @@ expect:
   variables: {token: "***"}
   stderr: ["*** is refused"]
   nowhere: [first-token]
+---
+about: A secret that holds a quote stays out of an expression's error, which keeps its reason.
+files: {in.csv: "id\n1\n"}
+variables: {word: {type: string, sensitive: true, value: {env: WORD}}}
+env: {WORD: 'hunter2"Secret99'}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {id: int32}}}
+  step: {use: derived-column, from: read, with: {columns: {n: "(DT_I4) @word + id"}}}
+expect: {exit: 1, stderr: [number], nowhere: [hunter2, Secret99]}

@@ -1,5 +1,5 @@
 penstock: 1
 variables:
-  word: {type: string, value: {encrypted: "YWdlLWVuY3J5cHRpb24ub3JnL3YxCi0+IHNjcnlwdCBtaDZ2Rzh1V2NyZ2R4aFg0WHVPbjlRIDE3ClN1QjFZeE40MkNnd2drd1BmVHoweGRVQU96ZHpndGkwUzRmcDl5b3Fpa2MKLS0tIHM2UjZoc3cvRkkzVUlFRWhtZjFXK1FWZG5GaTlWNG1PSnROYWZXOGJORUUKtO6uqGmpOMtb/tPSczRu+3/iyyZT6hRFLgMIcJNGv3qBsszbPRiKuQ=="}}
+  word: {type: string, value: {encrypted: "YWdlLWVuY3J5cHRpb24ub3JnL3YxCi0+IHNjcnlwdCBmanhmYWdIWHNqS2xNa2phMzhMaFdnIDE3ClFUOXhaYnRlR3ltOHVCZHJtd2w0V3huQkxZMi8yMGpnSmhId3QwNjNNU1EKLS0tIE11ZUt4RWlScHFTT01qMGRKTWpJUkY4MFU1MlJ5d29rSG5OL2dUNFlIK0kK5/RFBoZakl4bPouT4Kc9vWdugGpt7zrnwCdBeRzGqW4/ZhB60IvPtg=="}}
   length: {type: int32, expression: "LEN(@word)"}
 tasks: {}

@@ -39,8 +39,7 @@ pub(super) fn of_task(package: &PackageSpec, path: &str, secrets: &Secrets) -> O
     while let Some(node) = pending.pop() {
         spell(node, false, secrets, &mut text);
         for declared in variables.extract_if(.., |declared| node.mentions(bare(&declared.name))) {
-            let value = Some(declared.initial.spelled()).filter(|_| !declared.sensitive);
-            text += &serde_json::json!([declared.name, value]).to_string();
+            text += &serde_json::json!([declared.name, declared.comparable(secrets)]).to_string();
             pending.extend(declared.expression.as_deref());
         }
         pending.extend(
@@ -55,7 +54,7 @@ fn spell(node: &Node, in_properties: bool, secrets: &Secrets, text: &mut String)
     match &node.value {
         _ if in_properties && Outside::of(node).is_some() => *text += MASK,
         Value::Scalar(scalar) if in_properties && secrets.is(&scalar.text) => *text += MASK,
-        Value::Scalar(scalar) => *text += &format!("{:?}", scalar.text),
+        Value::Scalar(scalar) => *text += &quoted(&scalar.text),
         Value::List(items) => {
             text.push('[');
             items.iter().for_each(|item| spell(item, in_properties, secrets, text));
@@ -69,10 +68,15 @@ fn spell(node: &Node, in_properties: bool, secrets: &Secrets, text: &mut String)
             entries.sort_by_key(|entry| (!in_properties).then_some(&entry.key));
             text.push('{');
             for entry in entries {
-                *text += &format!("{:?}", entry.key);
+                *text += &quoted(&entry.key);
                 spell(&entry.value, in_properties || entry.key == "with", secrets, text);
             }
             text.push('}');
         }
     }
+}
+
+/// Not `Debug`, which changes with the compiler's Unicode tables.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
 }

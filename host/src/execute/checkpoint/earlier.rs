@@ -7,11 +7,11 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 
 use super::digest;
-use super::journal::{Commit, Header, Record};
+use super::journal::{Commit, Header, Record, Written};
 use crate::TaskReport;
 use crate::package::PackageSpec;
 use crate::secrets::Secrets;
-use crate::variables::Spelled;
+use crate::services::Addition;
 
 /// Between a loop's key and its item's id. No task's name is empty.
 pub(super) const ITEM: &str = "//";
@@ -19,7 +19,7 @@ pub(super) const ITEM: &str = "//";
 pub(super) struct Finished {
     pub line: usize,
     pub failed: bool,
-    pub variables: BTreeMap<String, Spelled>,
+    pub written: Written,
 }
 
 /// A loop's items, by their ids.
@@ -40,6 +40,8 @@ pub(super) struct Earlier {
     pub advanced: HashSet<String>,
     /// The commits of tasks that did not go on to finish, each with its line.
     pub committing: HashMap<String, (usize, Commit)>,
+    /// What those were about to append.
+    pub additions: HashMap<String, Vec<Addition>>,
     pub partly_committed: HashSet<String>,
     /// The row counts that are not yet in this run's report.
     pub counted: Mutex<BTreeMap<String, BTreeMap<String, TaskReport>>>,
@@ -69,20 +71,22 @@ impl Earlier {
             }
             Record::Claimed { key } => self.advance(&key),
             Record::Counted { key, tasks } => drop(self.counted.get_mut().insert(key, tasks)),
+            Record::Appending { key, addition } => self.additions.entry(key).or_default().push(addition),
             Record::Committing(commit) => {
                 self.advance(&commit.key);
                 self.committing.insert(commit.key.clone(), (line, commit));
             }
-            Record::Finished { key, failed, variables } => {
+            Record::Finished { key, failed, written } => {
                 self.advance(&key);
                 self.committing.remove(&key);
+                self.additions.remove(&key);
                 if let Some((owner, id)) = key.rsplit_once(ITEM).filter(|(_, id)| !id.contains('/')) {
                     let LoopItems { finished, started } = self.loops.entry(owner.into()).or_default();
                     finished.push(id.into());
                     started.shift_remove(id);
                     self.advanced.remove(&key);
                 }
-                self.finished.insert(key, Finished { line, failed, variables });
+                self.finished.insert(key, Finished { line, failed, written });
             }
         }
     }

@@ -1,6 +1,6 @@
 //! What a frame finds in its checkpoint, and what it records there.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use penstock_columns::Column;
@@ -8,11 +8,11 @@ use penstock_contract::Error;
 use sha2::{Digest, Sha256};
 
 use super::earlier::{Finished, LoopItems};
-use super::journal::Record;
+use super::journal::{Record, Written};
 use super::{Checkpoint, Frame, Mark, Writer, digest};
 use crate::diagnostic::problem;
 use crate::execute::task::Outcome;
-use crate::variables::{Spelled, text_of};
+use crate::variables::text_of;
 use crate::{Status, TaskReport};
 
 impl Frame {
@@ -40,25 +40,29 @@ impl Frame {
     }
 
     /// False if a variable cannot take its value, as after `force`: the work must then be done again.
-    pub(super) fn replay(self: &Arc<Self>, finished: &Finished) -> bool {
-        finished.variables.iter().all(|(name, value)| self.restore(name, value, finished.line).is_ok())
+    pub(super) fn replay(self: &Arc<Self>, written: &Written, line: usize) -> bool {
+        let is_forced = self.package.checkpoint.get().is_some_and(|checkpoint| checkpoint.is_forced);
+        written.variables.iter().all(|(name, value)| self.restore(name, value, line).is_ok())
+            && (is_forced || written.secrets.iter().all(|name| self.lose(name, line).is_ok()))
+    }
+
+    /// Takes over what an earlier run recorded when it finished `key`, if it did.
+    pub(super) fn pass_over(self: &Arc<Self>, key: &str) -> Option<&Finished> {
+        let finished = self.checkpointed()?.0.earlier.finished.get(key)?;
+        self.replay(&finished.written, finished.line).then(|| self.recount(key)).and(Some(finished))
     }
 
     /// The task's outcome, if an earlier run finished it.
     pub(in crate::execute) fn resume(self: &Arc<Self>) -> Option<Outcome> {
-        let (checkpoint, mark) = self.checkpointed()?;
-        let finished = checkpoint.earlier.finished.get(&mark.key).filter(|finished| self.replay(finished))?;
+        let finished = self.pass_over(&self.mark.as_ref()?.key)?;
         let status = if finished.failed { Status::Failure } else { Status::Success };
         self.package.shared.tally.add(&self.path, TaskReport { resumed: 1, ..TaskReport::new(status) });
-        self.recount(&mark.key);
         Some(Outcome { status, errors: 0 })
     }
 
     /// Whether an earlier run finished this iteration of a For loop.
     pub(in crate::execute) fn resume_item(self: &Arc<Self>) -> bool {
-        let Some((checkpoint, mark)) = self.checkpointed() else { return false };
-        let finished = checkpoint.earlier.finished.get(&mark.key).filter(|finished| self.replay(finished));
-        finished.inspect(|_| self.recount(&mark.key)).is_some()
+        self.mark.as_ref().is_some_and(|mark| self.pass_over(&mark.key).is_some())
     }
 
     /// Restores what this Foreach's finished items set, and returns its half-finished ones with their values.
@@ -66,9 +70,8 @@ impl Frame {
         let Some((checkpoint, mark)) = self.checkpointed() else { return Vec::new() };
         let earlier = &checkpoint.earlier;
         let Some(LoopItems { finished, started }) = earlier.loops.get(&mark.key) else { return Vec::new() };
-        for (key, finished) in finished.iter().filter_map(|id| earlier.finished.get_key_value(&mark.of_item(id).key)) {
-            self.replay(finished);
-            self.recount(key);
+        for id in finished {
+            self.pass_over(&mark.of_item(id).key);
         }
         // An item that started over, because it had changed, leaves an earlier start with the same values.
         let is_last =
@@ -106,7 +109,8 @@ impl Frame {
     pub(super) fn definition(&self, defined: &mut HashSet<String>) -> Option<Record> {
         let (path, package) = (&*self.task.path, &self.package);
         let is_new = package.spec.checkpoint.is_some() && defined.insert(path.into());
-        let digest = is_new.then(|| digest::of_task(&package.spec, path, &package.shared.secrets))??;
+        let secrets = &package.checkpoint.get()?.first_secrets;
+        let digest = is_new.then(|| digest::of_task(&package.spec, path, secrets))??;
         Some(Record::Defined { task: path.into(), digest })
     }
 
@@ -118,20 +122,19 @@ impl Frame {
 
     /// `None` if it set a variable to a secret, which only running it again can restore.
     fn finished(&self, key: String, status: Status) -> Option<Record> {
-        let (variables, are_all) = self.written_variables();
-        are_all.then_some(Record::Finished { key, failed: status == Status::Failure, variables })
+        let written = self.written();
+        written.secrets.is_empty().then_some(Record::Finished { key, failed: status == Status::Failure, written })
     }
 
-    /// The outer variables that it has set, but for secrets, and whether those are all.
-    pub(super) fn written_variables(&self) -> (BTreeMap<String, Spelled>, bool) {
-        let names = self.mark.as_ref().map(|mark| mark.writes.lock().clone()).unwrap_or_default();
-        let spelled = |name: &String| {
-            let content = self.scope.find(name, None).ok()?.0.content.lock().clone();
-            (!content.sensitive).then(|| (name.clone(), content.value.spelled()))
-        };
-        let variables: BTreeMap<String, Spelled> = names.iter().filter_map(spelled).collect();
-        let are_all = variables.len() == names.len();
-        (variables, are_all)
+    pub(super) fn written(&self) -> Written {
+        let mut written = Written::default();
+        for name in self.mark.as_ref().map(|mark| mark.writes.lock().clone()).unwrap_or_default() {
+            match self.scope.find(&name, None).map(|(slot, _)| slot.content.lock().clone()) {
+                Ok(content) if !content.sensitive => drop(written.variables.insert(name, content.value.spelled())),
+                _ => written.secrets.push(name),
+            }
+        }
+        written
     }
 
     /// The records are made under the lock, so that a later line never has an older value.

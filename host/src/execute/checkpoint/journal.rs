@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Owed;
 use crate::TaskReport;
+use crate::services::Addition;
 use crate::variables::Spelled;
 
 pub(super) const FORMAT: u32 = 1;
@@ -24,7 +25,7 @@ pub(super) struct Header {
     pub id: String,
     /// RFC 3339.
     pub started: String,
-    /// Those that are not sensitive.
+    /// Without their secrets.
     pub parameters: BTreeMap<String, Spelled>,
 }
 
@@ -46,7 +47,8 @@ pub(super) enum Record {
     Finished {
         key: String,
         failed: bool,
-        variables: BTreeMap<String, Spelled>,
+        #[serde(flatten)]
+        written: Written,
     },
     /// A flow that has committed some of its rows. The database says how many.
     Advanced {
@@ -62,6 +64,12 @@ pub(super) enum Record {
         tasks: BTreeMap<String, TaskReport>,
     },
     Committing(Commit),
+    /// A flow that has committed is about to add what it owes to a file.
+    Appending {
+        key: String,
+        #[serde(flatten)]
+        addition: Addition,
+    },
 }
 
 /// A task or container is about to commit.
@@ -72,8 +80,18 @@ pub(super) struct Commit {
     pub token: String,
     /// Each connection's name, and a digest of where it led.
     pub databases: Vec<(String, String)>,
-    pub variables: BTreeMap<String, Spelled>,
+    #[serde(flatten)]
+    pub written: Written,
     pub owed: Option<Owed>,
+}
+
+/// The outer variables that a task or an item has set.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Written {
+    pub variables: BTreeMap<String, Spelled>,
+    /// The names of those that hold secrets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<String>,
 }
 
 pub(super) enum Unusable {

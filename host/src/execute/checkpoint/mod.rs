@@ -24,6 +24,7 @@ use super::Frame;
 use crate::Status;
 use crate::diagnostic::{Problem, problem};
 use crate::package::{CheckpointSpec, Resume, TaskSpec};
+use crate::secrets::Secrets;
 
 /// A frame's place in the checkpoint.
 pub(super) struct Mark {
@@ -55,6 +56,8 @@ pub(super) struct Checkpoint {
     id: String,
     is_forced: bool,
     outlasts_success: bool,
+    /// Those known when it was opened. Digests leave out no later one, since the next run must get the same.
+    first_secrets: Secrets,
     earlier: Earlier,
     writer: Mutex<Writer>,
     tokens: Mutex<Tokens>,
@@ -94,14 +97,14 @@ impl Checkpoint {
         if spec.resume == Resume::Always && !path.exists() {
             return Err(problem("checkpoint.missing", "there is none, and `resume` is `always`"));
         }
-        let open = package.project_parameters.iter().chain(&package.parameters).filter(|declared| !declared.sensitive);
+        let parameters = package.project_parameters.iter().chain(&package.parameters);
         let now = Header {
             penstock_checkpoint: FORMAT,
             package: package.root.name.clone(),
             id: uuid::Uuid::new_v4().to_string(),
             started: format!("{:.3}", jiff::Timestamp::now()),
-            parameters: (open.filter(|declared| !declared.initial.any_text(|text| secrets.are_in(text))))
-                .map(|declared| (declared.name.clone(), declared.initial.spelled()))
+            parameters: parameters
+                .filter_map(|declared| Some((declared.name.clone(), declared.comparable(secrets)?)))
                 .collect(),
         };
         if let Some(folder) = path.parent().filter(|_| spec.outlasts_success) {
@@ -115,13 +118,11 @@ impl Checkpoint {
         let id = then.as_ref().unwrap_or(&now).id.clone();
         match then.map(|then| earlier.objection(&then, &now, package, spec.max_age, secrets)) {
             Some(Some(reason)) if spec.resume != Resume::Force => {
-                let help = match spec.outlasts_success {
-                    true => "to start afresh, delete it or name another file",
-                    false => {
-                        "to start afresh, delete it or add --set checkpoint.resume=never; to resume all the same, \
-                         --set checkpoint.resume=force"
-                    }
-                };
+                let other =
+                    if spec.outlasts_success { "name another file" } else { "add --set checkpoint.resume=never" };
+                let help = format!(
+                    "to start afresh, delete it or {other}; to resume all the same, --set checkpoint.resume=force"
+                );
                 return Err(problem("checkpoint.refused", reason).help(help));
             }
             // Once forced, it counts as being of the tasks as they are now.
@@ -135,7 +136,16 @@ impl Checkpoint {
         }
         let writer = Writer { journal, defined: earlier.digests.keys().cloned().collect(), broken: false };
         let (is_forced, outlasts_success) = (spec.resume == Resume::Force, spec.outlasts_success);
-        Ok(Self { path, id, is_forced, outlasts_success, earlier, writer: writer.into(), tokens: Mutex::default() })
+        Ok(Self {
+            path,
+            id,
+            is_forced,
+            outlasts_success,
+            first_secrets: secrets.known(),
+            earlier,
+            writer: writer.into(),
+            tokens: Mutex::default(),
+        })
     }
 
     fn ledgers(&self) -> PathBuf {

@@ -1,7 +1,7 @@
 //! Keeping a checkpoint and a database in step. A commit stores a token in the database, after a record of
 //! the intent is on the disk; a run that finds that record without its sequel looks for the token.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -9,19 +9,16 @@ use std::sync::{Arc, OnceLock};
 use penstock_contract::Error;
 use serde::{Deserialize, Serialize};
 
-use super::earlier::Finished;
 use super::journal::{Commit, Record};
 use super::{Checkpoint, Frame};
 use crate::diagnostic::{Diagnostic, Problem, problem};
-use crate::services::{IN_DOUBT, Link, World};
+use crate::services::{Addition, IN_DOUBT, Link, World};
 
 /// What a flow has yet to write once its databases are committed.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Owed {
     /// How many bytes of its ledger count.
     pub ledger: u64,
-    /// The files that it appends to, with their sizes before.
-    pub appended: BTreeMap<String, u64>,
 }
 
 /// Tokens that are in databases.
@@ -79,8 +76,7 @@ impl Frame {
     pub(in crate::execute) fn settle_commit(self: &Arc<Self>) -> Result<Committed, Problem> {
         let Some(witness) = self.witness() else { return Ok(Committed::Nothing) };
         let earlier = &witness.checkpoint.earlier;
-        if self.is_package() && earlier.finished.get(&witness.key).is_some_and(|finished| self.replay(finished)) {
-            self.recount(&witness.key);
+        if self.is_package() && self.pass_over(&witness.key).is_some() {
             return Ok(Committed::All);
         }
         let Some((line, commit)) = earlier.committing.get(&witness.key) else { return Ok(Committed::Nothing) };
@@ -106,7 +102,8 @@ impl Frame {
                 false => Err(in_doubt(format!("it took place in `{}` alone", names.join("`, `")), commit)),
             };
         }
-        self.replay(&Finished { line: *line, failed: false, variables: commit.variables.clone() });
+        self.replay(&commit.written, *line);
+        self.recount(&witness.key);
         witness.note_tokens(&links, &commit.token);
         Ok(commit.owed.clone().map_or(Committed::All, Committed::Owing))
     }
@@ -139,6 +136,17 @@ impl Witness {
         self.owed.get_or_init(|| owed);
     }
 
+    /// Where it owes files, a restart must be able to tell whether this addition took place.
+    pub fn before_append(&self, addition: Addition) -> Result<(), Box<Error>> {
+        let record = || Record::Appending { key: self.key.clone(), addition };
+        if self.owed.get().is_some() { self.record_for_good(record) } else { Ok(()) }
+    }
+
+    /// What earlier runs may have added of what it owes.
+    pub fn earlier_additions(&self) -> &[Addition] {
+        self.checkpoint.earlier.additions.get(&self.key).map_or(&[], Vec::as_slice)
+    }
+
     /// Before a commit of part of the task, after which the checkpoint must not be taken for an empty one.
     pub fn before_partial_commit(&self) -> Result<(), Box<Error>> {
         match self.is_advancing.swap(true, Relaxed) {
@@ -164,7 +172,7 @@ impl Witness {
                 key: self.key.clone(),
                 token: self.token.clone(),
                 databases: links.iter().map(|link| (link.name.clone(), link.database_digest())).collect(),
-                variables: self.frame.written_variables().0,
+                written: self.frame.written(),
                 owed: self.owed.get().cloned(),
             })
         })
@@ -179,7 +187,7 @@ impl Witness {
 
     /// Whatever becomes of the task from here on, it must not run again.
     fn finished(&self) -> Record {
-        Record::Finished { key: self.key.clone(), failed: false, variables: self.frame.written_variables().0 }
+        Record::Finished { key: self.key.clone(), failed: false, written: self.frame.written() }
     }
 
     /// What was owed has been written.

@@ -6,6 +6,7 @@ use penstock_contract::Call;
 
 use super::stage::Stage;
 use super::{Reached, Running, failed, rejects};
+use crate::Status;
 use crate::diagnostic::{Diagnostic, Problem, problem};
 use crate::execute::Owed;
 use crate::flow::commits::Commits;
@@ -66,6 +67,7 @@ impl Running<'_> {
         if let Some(progress) = &self.progress {
             progress.conclude(self.flow, self.committed_rows.load(Relaxed) > 0)?;
         }
+        self.flow.world.frame.record_own_counts(|| self.report(Status::Success));
         self.flow.world.databases.commit().map_err(failed)?;
         self.publish(reached)
     }
@@ -76,11 +78,15 @@ impl Running<'_> {
         frame.inform(frame.label(), "an earlier run has committed this; what is left is to write its files");
         self.start(reached, |stage| stage.node.is_outside_databases())?;
         if let Some(progress) = &self.progress {
+            progress.witness.owe(owed.clone());
             self.replay(progress, owed.ledger, |_| true)?;
         }
         reached.started.iter().try_for_each(|node| self.stages[*node].tell(Call::PostExecute))?;
-        // A file that has grown since has its rows already.
-        self.flow.world.drop_appended(|name, size| owed.appended.get(name).is_some_and(|before| size > *before));
+        for addition in self.progress.iter().flat_map(|progress| progress.witness.earlier_additions()) {
+            if addition.took_place(&self.flow.world).map_err(failed)? {
+                self.flow.world.drop_appended(|name| name == addition.file);
+            }
+        }
         self.prepare(reached)?;
         self.publish(reached)
     }
@@ -119,7 +125,7 @@ impl Running<'_> {
         let kept = if is_whole { "its rows are".into() } else { format!("its first {rows} rows are") };
         if self.progress.is_some() && (is_whole || matches!(self.flow.commits, Commits::AtRest { .. })) {
             // The run that completes the flow appends all of them.
-            world.drop_appended(|_, _| true);
+            world.drop_appended(|_| true);
         }
         if is_whole || rows > 0 {
             let help = match self.progress {

@@ -36,7 +36,7 @@ pub(super) struct Position {
 
 /// For a flow that writes to a database under a checkpoint.
 pub(super) struct Progress<'a> {
-    witness: &'a Witness,
+    pub witness: &'a Witness,
     link: Arc<Link>,
     ledger: Ledger,
 }
@@ -90,7 +90,7 @@ impl<'a> Progress<'a> {
             flow.world.remember(&self.link, &self.witness.position_key(), None).map_err(failed)?;
         }
         if flow.nodes.iter().any(Node::is_outside_databases) {
-            self.witness.owe(Owed { ledger: self.ledger.flush()?, appended: flow.world.appended_outputs() });
+            self.witness.owe(Owed { ledger: self.ledger.flush()? });
         }
         Ok(())
     }

@@ -102,7 +102,12 @@ fn is_sound(selection: &Selection, rows: usize) -> bool {
 fn mark(marks: &mut [bool], selection: &Selection) {
     match selection {
         Selection::All => marks.fill(true),
-        Selection::Rows(rows) => rows.values::<u32>().iter().for_each(|row| marks[*row as usize] = true),
+        Selection::Rows(rows) => {
+            // Eight at a time, since the loop's own steps would take as long as the stores.
+            let (eights, rest) = rows.values::<u32>().as_chunks::<8>();
+            eights.iter().for_each(|rows| rows.iter().for_each(|row| marks[*row as usize] = true));
+            rest.iter().for_each(|row| marks[*row as usize] = true);
+        }
     }
 }
 

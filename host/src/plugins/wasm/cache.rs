@@ -1,5 +1,6 @@
 //! Compiling a guest once, and keeping the machine code in the user's cache folder.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{IsTerminal, Write};
@@ -32,23 +33,20 @@ pub(super) fn compile(engine: &Engine, wasm: &[u8]) -> Result<Component, String>
         writeln!(std::io::stderr(), "Compiling a plugin of {size} for this machine. Later runs will start at once.")
             .ok();
     }
-    let component = match wasm.starts_with(MODULE_HEADER) {
-        // The encoder panics on a module that is cut short.
-        true => {
-            Module::validate(engine, wasm).map_err(explain)?;
-            Component::from_binary(engine, &wrap(wasm)?)
-        }
-        false => Component::from_binary(engine, wasm),
-    }
-    .map_err(explain)?;
+    let component = Component::from_binary(engine, &as_component(wasm)?).map_err(explain)?;
     entry.and_then(|entry| write(&entry, &component));
     Ok(component)
 }
 
 /// Cargo makes a core module with the contract embedded, and needs no further tool to be loadable.
-fn wrap(module: &[u8]) -> Result<Vec<u8>, String> {
-    let encoder = wit_component::ComponentEncoder::default().validate(true).module(module);
-    encoder.and_then(|mut encoder| encoder.encode()).map_err(explain)
+pub(crate) fn as_component(wasm: &[u8]) -> Result<Cow<'_, [u8]>, String> {
+    if !wasm.starts_with(MODULE_HEADER) {
+        return Ok(wasm.into());
+    }
+    // The encoder panics on a module that is cut short.
+    Module::validate(&Engine::default(), wasm).map_err(explain)?;
+    let encoder = wit_component::ComponentEncoder::default().validate(true).module(wasm);
+    encoder.and_then(|mut encoder| encoder.encode()).map(Cow::Owned).map_err(explain)
 }
 
 fn entry_path(engine: &Engine, wasm: &[u8]) -> Option<PathBuf> {

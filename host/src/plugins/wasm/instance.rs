@@ -154,8 +154,8 @@ impl Instance for GuestInstance {
             Call::Fingerprint => {
                 self.ask("producer", "fingerprint", ()).map(|bytes: Vec<u8>| Reply::Fingerprint(bytes.into()))
             }
-            Call::Guess(path) => self
-                .ask("producer", "guess", (path,))
+            Call::Guess(path, given) => self
+                .ask("producer", "guess", (path, given))
                 .map(|guessed: Option<wire::Guessed>| Reply::Guessed(recast(guessed))),
             Call::ProcessInput { input, sequence, buffer } => {
                 outcome_in(self.ask("consumer", "process-input", (input, sequence, buffer_out(&buffer)))?)

@@ -13,6 +13,7 @@ use penstock_contract::{ComponentInfo, Error, HostCall, HostReply, Instance, Ser
 use wasmtime::component::{HasSelf, InstancePre, Linker};
 use wasmtime::{Config, Engine};
 
+pub(crate) use self::cache::as_component;
 use self::imports::State;
 use self::instance::GuestInstance;
 use super::Limits;

@@ -217,6 +217,10 @@ impl World {
                 let open = || open().inspect(|line| line.set_reusable(!outlives));
                 transaction.enlist(link, &open, patience)
             }
+            (Effect::CommitsItself, _) if self.is_rehearsal => {
+                let message = "this statement commits itself, and a preview or a profile must keep nothing";
+                Err(Error::new("transaction.statement", message).help("run the package, with `--tap` to see its rows"))
+            }
             (Effect::CommitsItself, None) if !transaction.is_inner() => databases.pinned_to(link).map_or_else(
                 || {
                     let line = Line::open(link)?;

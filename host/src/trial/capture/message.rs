@@ -34,7 +34,7 @@ impl Message {
     pub fn digest(&self) -> String {
         let mut digest = Sha256::new_with_prefix(&self.json);
         for value in self.columns.iter().flat_map(Column::iter) {
-            digest.update(format!("{:?}", text_of(value)));
+            digest.update(serde_json::json!(text_of(value)).to_string());
         }
         format!("{:.16x}", digest.finalize())
     }
