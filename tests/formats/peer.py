@@ -78,6 +78,21 @@ def excel():
             bomb.writestr(name, source.read(name).replace(b"<sheetData>", b"<sheetData>" + padding))
 
 
+def sheets():
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in {
+        "Jan": [["name", "qty"], ["a", 1], ["b", 2], ["Total", 3]],
+        "Feb": [["name", "qty", "price"], ["c", 3, 30], ["d", 4, 40], ["e", 5, 50]],
+        "Titled": [["Region", "North"], [], ["name", "qty", "note"], *[["a", 1]] * 9],
+        "Stray": [["name", "city"], ["Ann", "Rome", "call back"], *[["Bob", "Oslo"]] * 9],
+    }.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save("sheets.xlsx")
+
+
 def show(path):
     if path.endswith(".parquet"):
         table = pyarrow.parquet.read_table(path)
@@ -86,4 +101,4 @@ def show(path):
         print([(cell.data_type, str(cell.value)) for cell in openpyxl.load_workbook(path).active[2]])
 
 
-{own.__name__: own for own in [parquet, varied, differences, excel, show]}[sys.argv[1]](*sys.argv[2:])
+{own.__name__: own for own in [parquet, varied, differences, excel, sheets, show]}[sys.argv[1]](*sys.argv[2:])

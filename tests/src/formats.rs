@@ -126,3 +126,18 @@ fn any_text_comes_back_from_every_format() {
         assert!(rows == expected, "{path}");
     }
 }
+
+#[test]
+fn a_guess_suits_the_given_sheet_range_and_header() {
+    let folder = Folder::new();
+    peer(&folder, &["sheets"]);
+    let copy = |given: &[&str]| folder.penstock(&[&["copy", "sheets.xlsx", "-"], given].concat());
+    let copied = |given: &[&str]| copy(given).expect(0, &[]).stdout;
+    assert_eq!(copied(&[]), "name,qty\na,1\nb,2\n");
+    assert_eq!(copied(&["--read=sheet=feb"]), "name,qty,price\nc,3,30\nd,4,40\ne,5,50\n");
+    assert_eq!(copied(&["--read=sheet=Feb", "--read=range=B1:C3"]), "qty,price\n3,30\n4,40\n");
+    assert_eq!(copied(&["--read=sheet=Feb", "--read=range=A3:B"]), "column_1,column_2\nd,4\ne,5\n");
+    assert!(copied(&["--read=sheet=Stray"]).starts_with("name,city,column_3\nAnn,Rome,call back\nBob,Oslo,\n"));
+    assert!(copied(&["--read=sheet=Titled"]).starts_with("name,qty,note\na,1,\n"));
+    copy(&["--read=sheet=March"]).expect(1, &["March", "Feb"]);
+}

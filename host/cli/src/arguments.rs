@@ -126,6 +126,9 @@ pub enum Command {
     /// Print a source node that reads a file, ready to paste into a package
     Guess {
         file: String,
+        /// Settle a property, such as sheet=March, and guess the rest; may be repeated
+        #[arg(long, value_name = "PROPERTY=VALUE", value_parser = name_and_value)]
+        read: Vec<(String, String)>,
         #[command(flatten)]
         plugins: PluginOptions,
     },

@@ -18,14 +18,15 @@ pub struct PluginOptions {
     /// The most memory for each instance of a sandboxed component [default: 1GiB]
     #[arg(long, value_name = "SIZE")]
     pub plugin_memory: Option<ByteSize>,
-    /// The longest that a sandboxed component may compute in one call [default: 30]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    /// The longest that a sandboxed component may compute in one call [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = time)]
     pub plugin_timeout: Option<Duration>,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| !time.is_zero()).ok_or("write a number of seconds above 0")
+fn time(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let time = seconds.or_else(|| humantime::parse_duration(text).ok());
+    time.filter(|time| !time.is_zero()).ok_or("write a time above 0, as in 30s or 5m, or a number of seconds")
 }
 
 /// A bare build has only those that are installed.

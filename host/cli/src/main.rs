@@ -2,6 +2,7 @@
 
 mod address;
 mod arguments;
+mod clash;
 mod copy;
 mod deploy;
 mod display;
@@ -37,7 +38,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let exit = match Arguments::read().command {
-        Command::Run { package, run, taps } => Ok(run::run(&package, &run, &taps)),
+        Command::Run { package, run, taps } => run::run(&package, &run, &taps),
         Command::Preview(options) => taps::preview(&options),
         Command::Profile(options) => profile::profile(&options),
         Command::Worker { options } => Err(worker::become_one(&options)),
@@ -55,7 +56,7 @@ fn main() -> ExitCode {
         Command::Config { package } => configuration(&package),
         Command::Encrypt { recipient } => Ok(encrypt(&recipient)),
         Command::Eval { json, expression } => Ok(eval(&expression, json)),
-        Command::Guess { file, plugins } => guess(&file, &plugins),
+        Command::Guess { file, read, plugins } => guess(&file, &read, &plugins),
         Command::Schema { plugins } => schema(&plugins),
         Command::Metadata(MetadataCommand::Accept(package)) => accept_metadata(&package),
         Command::Plugin(command) => command.run(),
@@ -141,7 +142,6 @@ fn eval(expression: &str, json: bool) -> Exit {
     }
 }
 
-fn guess(file: &str, options: &PluginOptions) -> Result<Exit, Refusal> {
-    let node = penstock_host::guess(&load_plugins(options)?, file);
-    Ok(node.map_or_else(|problems| Refusal::of(problems, Exit::Failure).tell(), print))
+fn guess(file: &str, given: &[(String, String)], options: &PluginOptions) -> Result<Exit, Refusal> {
+    Ok(print(copy::Node::guessed(&load_plugins(options)?, file, given)?.given(given).unnamed()))
 }

@@ -110,14 +110,17 @@ impl Profile {
         let (mut left, mut before) = (reports.last().map_or(Vec::new(), |whole| whole.nodes.clone()), 0.0);
         left.sort_by(|a, b| b.busy_ms.total_cmp(&a.busy_ms));
         let step = |(report, (_, adds, _)): (&TaskReport, (_, &'static str, _))| {
-            let nodes = left.extract_if(.., |node| report.nodes.iter().any(|own| own.name == node.name)).collect();
-            let added_ms = (report.duration_ms - std::mem::replace(&mut before, report.duration_ms)).max(0.0);
+            let nodes: Vec<_> =
+                left.extract_if(.., |node| report.nodes.iter().any(|own| own.name == node.name)).collect();
+            // A step without nodes adds only noise.
+            let time = if nodes.is_empty() { before } else { report.duration_ms };
+            let added_ms = (time - std::mem::replace(&mut before, time)).max(0.0);
             Step { adds, duration_ms: report.duration_ms, added_ms, nodes }
         };
         let steps: Vec<Step> = reports.iter().zip(PORTIONS).map(step).collect();
         let slowest =
             steps.iter().filter(|step| !step.nodes.is_empty()).max_by(|a, b| a.added_ms.total_cmp(&b.added_ms));
-        let bottleneck = slowest.map(|step| step.nodes[0].name.clone());
+        let bottleneck = slowest.and_then(|step| step.nodes.first()).map(|node| node.name.clone());
         Self { penstock_profile: 1, flow, rows: steps[0].nodes.iter().map(|node| node.rows).sum(), steps, bottleneck }
     }
 

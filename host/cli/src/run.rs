@@ -11,12 +11,18 @@ use penstock_studio::history::{History, Recorder};
 use crate::arguments::{PackageOptions, RunOptions};
 use crate::display::Display;
 use crate::exit::{Exit, Refusal};
-use crate::say;
 use crate::taps::Taps;
 use crate::worker::Attendance;
+use crate::{clash, say};
 
-pub fn run(package: &PackageOptions, options: &RunOptions, taps: &[(String, String)]) -> Exit {
-    recorded(options, &package.package, |recorder| {
+pub fn run(package: &PackageOptions, options: &RunOptions, taps: &[(String, String)]) -> Result<Exit, Refusal> {
+    let files = [
+        ("the package", Some(&*package.package)),
+        ("--report", options.report.as_deref()),
+        ("--once", options.once.as_deref()),
+    ];
+    clash::refuse(files.into_iter().chain(taps.iter().map(|(_, file)| ("--tap", Some(Path::new(file))))))?;
+    Ok(recorded(options, &package.package, |recorder| {
         let (loaded, plugins) = package.load()?;
         let run = package.settings.bind(&loaded, &plugins);
         let taps = (!taps.is_empty()).then(|| Taps::open(&run, taps)).transpose()?;
@@ -24,7 +30,7 @@ pub fn run(package: &PackageOptions, options: &RunOptions, taps: &[(String, Stri
         let report = shown(run, options, Clone::clone, Display::new(), recorder);
         taps.iter().for_each(|taps| taps.close());
         Ok(report?)
-    })
+    }))
 }
 
 /// As [`reported`], and the run of the package in `file` is kept in the history.

@@ -23,6 +23,7 @@ pub struct RunsOptions {
     /// How many runs to list
     #[arg(long, value_name = "N", default_value_t = 20)]
     limit: usize,
+    /// Print them as JSON
     #[arg(long)]
     json: bool,
 }

@@ -5,7 +5,6 @@ use penstock_sdk::prelude::*;
 
 /// Numbers with more places are the results of division, or measurements.
 const MOST_PLACES: usize = 6;
-const FLOAT_DIGITS: usize = 17;
 /// Narrowest first.
 const SPELLED: [DataType; 6] =
     [DataType::Date, DataType::Time, DataType::Timestamp, DataType::Timestamp7, DataType::TimestampTz, DataType::Uuid];
@@ -17,7 +16,8 @@ pub struct Evidence {
     has_exponents: bool,
     whole_digits: usize,
     places: usize,
-    most_digits: usize,
+    /// Some value is no float's text.
+    exceeds_floats: bool,
     /// Once there is text, the types that all of it fits.
     text_types: Option<Vec<DataType>>,
 }
@@ -36,7 +36,12 @@ impl Evidence {
         } else if is_plain && value.parse::<f64>().is_ok_and(f64::is_finite) {
             (self.has_numbers, self.has_exponents) = (true, self.has_exponents || exponent.is_some());
             (self.whole_digits, self.places) = (self.whole_digits.max(whole.len()), self.places.max(fraction.len()));
-            self.most_digits = self.most_digits.max(mantissa.replace('.', "").trim_matches('0').len());
+            let significant = |mantissa: &str| mantissa.replace('.', "").trim_matches('0').to_owned();
+            let (digits, float) = (significant(mantissa), unsigned.parse::<f64>().unwrap_or_default());
+            // Programs print a float with its shortest digits, or with up to 17.
+            let prints = |printed: String| significant(printed.split('e').next().unwrap_or("")) == digits;
+            let is_long_form = || (1..=17).contains(&digits.len()) && prints(format!("{float:.*e}", digits.len() - 1));
+            self.exceeds_floats |= !prints(format!("{float:e}")) && !is_long_form();
         } else {
             self.add_text(value);
         }
@@ -54,11 +59,10 @@ impl Evidence {
         match (self.has_bools, self.has_numbers, &self.text_types) {
             (true, false, None) => DataType::Bool,
             (false, false, Some(types)) => types.first().copied().unwrap_or(DataType::STRING),
-            (false, true, None)
-                if self.has_exponents || self.places > MOST_PLACES && self.most_digits <= FLOAT_DIGITS =>
-            {
+            (false, true, None) if !self.exceeds_floats && (self.has_exponents || self.places > MOST_PLACES) => {
                 DataType::Float64
             }
+            (false, true, None) if self.has_exponents => DataType::STRING,
             (false, true, None) if self.places == 0 && digits <= 18 => DataType::Int64,
             (false, true, None) if digits <= 38 => {
                 DataType::decimal(if digits <= 16 { 18 } else { 38 }, self.places as u8)

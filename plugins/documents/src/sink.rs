@@ -18,6 +18,10 @@ pub struct Sink {
 
 impl Sink {
     pub fn create(host: &Host, path: &str, if_exists: IfExists, keep_on_failure: bool, tail: String) -> Result<Self> {
+        if path.to_ascii_lowercase().ends_with(".zip") {
+            return Err(Error::invalid("path", "a document is not written as a zip file")
+                .help("name it `.gz`, or pack it with the `zip` task afterwards"));
+        }
         let file = host
             .create_file(path, if_exists, Publish::keeping(keep_on_failure))
             .map_err(|error| error.property(["path"]))?;

@@ -138,7 +138,7 @@ impl<F: Format> Source for FileSource<F> {
         Ok(Extent::new(range.start, range.end, range.end - range.start))
     }
 
-    fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
+    fn guess(path: &str, _: &Map<String>, host: &Host) -> Result<Option<Guess>> {
         let input = host.open_file(path)?;
         if input.size().is_none() || !F::recognises(&input)? {
             return Ok(None);

@@ -84,7 +84,7 @@ expect:
   exit: 1
   stderr: [CHECK constraint failed, 'value:     "100,a"']
 ---
-about: Up to `max_errors` bad rows go to `rejects`, in order and as they were written.
+about: Up to `max_rejects` bad rows go to `rejects`, in order and as they were written.
 files:
   in.csv: "id,name\n1,a\n01,\"b\nb\"\n2\n3,Alexandra\n4,d\n"
 package: |
@@ -96,7 +96,7 @@ package: |
     load:
       after: [make]
       use: bulk-insert
-      with: {connection: db, table: t, file: in.csv, max_errors: 3, rejects: bad.csv}
+      with: {connection: db, table: t, file: in.csv, max_rejects: 3, rejects: bad.csv}
     show:
       after: [load]
       flow:
@@ -125,7 +125,7 @@ package: |
     load:
       after: [make]
       use: bulk-insert
-      with: {connection: db, table: t, file: in.csv, max_errors: 1, rejects: bad.csv}
+      with: {connection: db, table: t, file: in.csv, max_rejects: 1, rejects: bad.csv}
     show:
       after: [{task: load, result: failure}]
       flow:
@@ -133,7 +133,7 @@ package: |
         write: {use: flat-file-destination, from: read, with: {path: "-"}}
 expect:
   exit: 1
-  stderr: ["in.csv, line 4", "this is bad row 2, and `max_errors` is 1"]
+  stderr: ["in.csv, line 4", "this is bad row 2, and `max_rejects` is 1"]
   stdout: "id,name\n"
   files:
     bad.csv: |
@@ -153,7 +153,7 @@ package: |
     load:
       after: [make]
       use: bulk-insert
-      with: {connection: db, table: t, file: in.csv, max_errors: 5}
+      with: {connection: db, table: t, file: in.csv, max_rejects: 5}
     show:
       after: [load]
       flow:
@@ -176,11 +176,11 @@ package: |
     load:
       after: [make]
       use: bulk-insert
-      with: {connection: db, table: t, file: in.csv, max_errors: 5, rejects: bad.csv}
+      with: {connection: db, table: t, file: in.csv, max_rejects: 5, rejects: bad.csv}
 expect:
   files: {bad.csv: "error_file,error_line,error_raw,error_code,error_column,error_reason\n"}
 ---
-about: A quote that never closes fails the load, whatever `max_errors` allows.
+about: A quote that never closes fails the load, whatever `max_rejects` allows.
 files:
   in.csv: "id,name\n1,a\n2,\"b\n3,c\n"
 package: |
@@ -192,7 +192,7 @@ package: |
     load:
       after: [make]
       use: bulk-insert
-      with: {connection: db, table: t, file: in.csv, max_errors: 5}
+      with: {connection: db, table: t, file: in.csv, max_rejects: 5}
     show:
       after: [{task: load, result: failure}]
       flow:

@@ -112,6 +112,7 @@ args: [guess, in.xml]
 expect:
   stdout: |
     # An element that repeats in other files, and not in this one, needs an output of its own.
+    # `orders/order/line` is an output of its own, and not among the main one's rows.
     use: xml-source
     with:
       path: in.xml

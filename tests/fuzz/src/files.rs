@@ -77,7 +77,10 @@ pub fn delimited(data: &[u8]) {
     std::fs::write("in.csv", text).unwrap();
     // A guess takes several times as long as a read.
     if range_bytes % 8 == 0 {
-        penstock_host::guess(&PLUGINS, "in.csv").err().iter().for_each(|problems| assert_no_fault(problems.iter()));
+        penstock_host::guess(&PLUGINS, "in.csv", &[])
+            .err()
+            .iter()
+            .for_each(|problems| assert_no_fault(problems.iter()));
     }
     let read = |max_bytes: usize| {
         let columns = "{a: int32, b: string(9), c: 'decimal(9,2)', d: timestamp}";

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use penstock_host::{Diagnostic, Package, Run};
 
+pub use self::nodes::Node;
 use crate::address::Address;
 use crate::arguments::{RunOptions, name_and_value};
 use crate::exit::{Exit, Refusal};
@@ -72,7 +73,7 @@ enum IfExists {
     Fail,
     /// Add to its rows
     Append,
-    /// Replace its rows
+    /// Replace its rows; also `replace`
     #[value(alias = "replace")]
     Truncate,
     /// Update the rows that have the same key, and add the others

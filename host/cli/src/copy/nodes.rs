@@ -8,6 +8,12 @@ use crate::address::extension;
 use crate::exit::{Exit, Refusal};
 use crate::written::text;
 
+/// Extensions that would be a lie on delimited text.
+const UNWRITTEN: [&str; 21] = [
+    "7z", "avro", "br", "bz2", "dbf", "gz", "lz4", "ods", "orc", "parq", "pq", "rar", "snappy", "tar", "tgz", "xlsb",
+    "xlsm", "xz", "zip", "zst", "zstd",
+];
+
 pub struct Node {
     pub notes: Vec<String>,
     component: String,
@@ -21,11 +27,9 @@ impl Node {
     }
 
     /// The source that `penstock guess` prints.
-    pub fn guessed(plugins: &Plugins, path: &str) -> Result<Self, Refusal> {
-        if path == STANDARD_STREAM {
-            return Err(Refusal::usage("standard input cannot be read twice, for its layout and for its rows"));
-        }
-        let guessed = penstock_host::guess(plugins, path).map_err(|problems| Refusal::of(problems, Exit::Failure))?;
+    pub fn guessed(plugins: &Plugins, path: &str, given: &[(String, String)]) -> Result<Self, Refusal> {
+        let guessed =
+            penstock_host::guess(plugins, path, given).map_err(|problems| Refusal::of(problems, Exit::Failure))?;
         let mut node = Self::new("");
         for line in guessed.lines() {
             match (line.strip_prefix("# "), line.strip_prefix("use: "), line.strip_prefix("  "), node.with.last_mut()) {
@@ -40,18 +44,25 @@ impl Node {
     }
 
     /// The destination that the file's extension calls for.
-    pub fn writing(path: &str, if_exists: IfExists) -> Result<Self, Refusal> {
-        let unpacked = path.strip_suffix(".gz").or(path.strip_suffix(".zip")).unwrap_or(path);
+    pub(super) fn writing(path: &str, if_exists: IfExists) -> Result<Self, Refusal> {
+        let packing = Some(extension(path)).filter(|packing| ["gz", "zip"].contains(&&**packing));
+        let unpacked = &path[..path.len() - packing.as_ref().map_or(0, |packing| packing.len() + 1)];
+        let is_zip = packing.as_deref() == Some("zip");
         let node = match extension(unpacked).as_str() {
             "arrow" | "feather" | "ipc" if unpacked == path => Self::new("raw-file-destination").text("path", path),
             "tsv" | "tab" => Self::new("flat-file-destination").text("path", path).text("delimiter", "tab"),
             "parquet" if unpacked == path => Self::new("parquet-destination").text("path", path),
             "xlsx" | "xls" if unpacked == path => Self::new("excel-destination").text("path", path),
-            "json" | "jsonl" | "ndjson" if !path.ends_with(".zip") => Self::new("json-destination").text("path", path),
-            "xml" if !path.ends_with(".zip") => Self::new("xml-destination").text("path", path),
+            "json" | "jsonl" | "ndjson" if !is_zip => Self::new("json-destination").text("path", path),
+            "xml" if !is_zip => Self::new("xml-destination").text("path", path),
             format @ ("arrow" | "feather" | "ipc" | "parquet" | "json" | "jsonl" | "ndjson" | "xml" | "xlsx"
             | "xls") => {
                 return Err(Refusal::usage(format!("{format} cannot be packed as `{path}` is named")));
+            }
+            other if UNWRITTEN.contains(&other) => {
+                return Err(Refusal::usage(format!(
+                    "`.{other}` files cannot be written; name it .csv, .csv.gz, .json, .xml, .xlsx, .parquet or .arrow"
+                )));
             }
             _ => Self::new("flat-file-destination").text("path", path),
         };
@@ -87,15 +98,30 @@ impl Node {
         })
     }
 
-    /// As an entry of a map whose keys have this indent. `settings` are its other keys, as lines.
-    pub fn entry(&self, indent: usize, name: &str, settings: &[&str]) -> String {
-        let mut lines: Vec<String> = self.notes.iter().map(|note| format!("# {note}")).collect();
-        lines.extend([format!("{name}:"), format!("  use: {}", self.component)]);
-        lines.extend(settings.iter().map(|line| format!("  {line}")));
-        lines.extend((!self.with.is_empty()).then(|| "  with:".into()));
+    /// `settings` are its other keys, as lines.
+    fn keys(&self, settings: &[&str]) -> Vec<String> {
+        let mut lines = vec![format!("use: {}", self.component)];
+        lines.extend(settings.iter().map(|line| (*line).to_owned()));
+        lines.extend((!self.with.is_empty()).then(|| "with:".into()));
         for (key, value) in &self.with {
-            lines.extend(format!("{key}:{value}").split('\n').map(|line| format!("    {line}")));
+            lines.extend(format!("{key}:{value}").split('\n').map(|line| format!("  {line}")));
         }
-        lines.iter().map(|line| format!("{:indent$}{line}\n", "")).collect()
+        lines
+    }
+
+    fn comments(&self) -> impl Iterator<Item = String> {
+        self.notes.iter().map(|note| format!("# {note}"))
+    }
+
+    /// To paste under a name.
+    pub fn unnamed(&self) -> String {
+        self.comments().chain(self.keys(&[])).map(|line| line + "\n").collect()
+    }
+
+    /// As an entry of a map whose keys have this indent.
+    pub fn entry(&self, indent: usize, name: &str, settings: &[&str]) -> String {
+        let keys = self.keys(settings).into_iter().map(|line| format!("  {line}"));
+        let lines = self.comments().chain([format!("{name}:")]).chain(keys);
+        lines.map(|line| format!("{:indent$}{line}\n", "")).collect()
     }
 }

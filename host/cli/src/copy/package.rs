@@ -5,7 +5,7 @@ use std::path::Path;
 use penstock_host::Plugins;
 
 use super::nodes::Node;
-use super::paths::{Way, is_one_database};
+use super::paths::{STANDARD_STREAM, Way, is_one_database};
 use super::{CopyOptions, IfExists};
 use crate::address::{Address, Connection};
 use crate::exit::Refusal;
@@ -80,7 +80,13 @@ fn source(options: &CopyOptions, plugins: &Plugins, way: &Way) -> Result<Node, R
     let of_database = || Node::new("sql-source").text("connection", FROM);
     match (&options.from, &options.table, &options.query) {
         (Address::File(_), _, Some(_)) => Err(Refusal::usage("--query needs a database, and FROM is a file")),
-        (Address::File(path), ..) => Ok(Node::guessed(plugins, path)?.text("path", &way.to(path))),
+        (Address::File(path), ..) if path == STANDARD_STREAM => {
+            Err(Refusal::usage("standard input cannot be read twice, for its layout and for its rows"))
+        }
+        (Address::File(path), ..) if path.contains(['*', '?']) && !Path::new(path).exists() => Err(Refusal::usage(
+            "FROM is one file, and no pattern; `--save` a copy of one, and put the pattern in that package's `path`",
+        )),
+        (Address::File(path), ..) => Ok(Node::guessed(plugins, path, &options.read)?.text("path", &way.to(path))),
         (_, Some(table), _) => Ok(of_database().text("table", table)),
         (_, _, Some(query)) => Ok(of_database().text("sql", query)),
         _ => Err(Refusal::usage("say what to read from the database, with --table, --query or --tables")),

@@ -4,42 +4,26 @@ use std::path::{Component, Path, PathBuf};
 
 use super::CopyOptions;
 use crate::address::Address;
+use crate::clash::{self, folder_of, identity};
 use crate::exit::Refusal;
 
 pub const STANDARD_STREAM: &str = "-";
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// The same for any two names of a file, which need not exist.
-fn identity(path: &Path) -> PathBuf {
-    let in_folder = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.into())
-}
 
 pub fn is_one_database(from: &Address, to: &Address) -> bool {
     from.path().zip(to.path()).map_or(from == to, |(from, to)| identity(from.as_ref()) == identity(to.as_ref()))
 }
 
-/// A slip must not write over the input, nor one output over another.
 pub fn refuse_clashes(options: &CopyOptions) -> Result<(), Refusal> {
     let CopyOptions { from, to, rejects, save, run, .. } = options;
     let are_databases = matches!((from, to), (Address::Database(_), Address::Database(_)));
-    let files = [
+    clash::refuse([
         ("FROM", from.path().map(Path::new)),
         ("TO", to.path().filter(|_| !(are_databases && is_one_database(from, to))).map(Path::new)),
         ("--rejects", rejects.as_deref().map(Path::new)),
         ("--save", save.as_deref()),
         ("--report", run.report.as_deref()),
-    ];
-    let files: Vec<_> = files.into_iter().filter_map(|(role, path)| Some((role, path?))).collect();
-    for (index, (role, path)) in files.iter().enumerate() {
-        if let Some((other, _)) = files[..index].iter().find(|(_, other)| identity(other) == identity(path)) {
-            return Err(Refusal::usage(format!("{other} and {role} are the same file, {}", path.display())));
-        }
-    }
-    Ok(())
+        ("--once", run.once.as_deref()),
+    ])
 }
 
 /// The way from a package's folder to the current one.

@@ -7,14 +7,14 @@ use serde_json::{Map as JsonMap, Value as Json, json};
 
 use super::record::{members, text};
 use super::scanner::Scanner;
-use super::{is_named_as_lines, path_of};
+use super::{is_named_as_lines, path_of, steps};
 use crate::evidence::{Evidence, unique};
 use crate::{MOST_GUESSED_BYTES, MOST_GUESSED_COLUMNS};
 
 /// Objects that are deeper stay JSON text.
 const MOST_DEPTH: usize = 6;
 
-pub fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
+pub fn guess(path: &str, given: &Map<String>, host: &Host) -> Result<Option<Guess>> {
     let open = |is_lines, keys| Scanner::open(host, path, is_lines, keys);
     let (mut start, is_lines) = (open(false, Vec::new())?, is_named_as_lines(path));
     // A flat file may start with `[Name]` or with a UUID in braces.
@@ -26,7 +26,12 @@ pub fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
     if !looks_like_json {
         return Ok(None);
     }
-    let keys = if is_lines { Vec::new() } else { records_of(&mut open(false, Vec::new())?)? };
+    let is_lines = given.get("lines").map_or(is_lines, |lines| lines.eq_ignore_ascii_case("true"));
+    let (keys, is_lines) = match given.get("records") {
+        Some(records) => (steps(records), false),
+        None if is_lines => (Vec::new(), true),
+        None => (records_of(&mut open(false, Vec::new())?)?, false),
+    };
     let (mut scanner, mut survey, mut notes) = (open(is_lines, keys.clone())?, Survey::default(), Vec::new());
     let (mut record, mut size, mut count, mut broken) = (Vec::new(), 0, 0, Vec::new());
     while let Some(line) = scanner.next(&mut record)? {
@@ -48,7 +53,7 @@ pub fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
         notes.push(format!("{} of the records are not JSON, first on line {first}. Set `on_error`.", broken.len()));
     }
     let mut properties = json!({"path": path});
-    if !keys.is_empty() {
+    if !keys.is_empty() && !given.contains_key("records") {
         properties["records"] = path_of(&keys).into();
         notes.push("`records` names the largest array of objects. The rest of the document is not read.".into());
     }

@@ -56,8 +56,8 @@ impl Source for JsonSource {
         ComponentInfo::new("json-source", "Reads JSON and JSON Lines").guesses()
     }
 
-    fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
-        super::guess::guess(path, host).map_err(|error| error.file(path))
+    fn guess(path: &str, given: &Map<String>, host: &Host) -> Result<Option<Guess>> {
+        super::guess::guess(path, given, host).map_err(|error| error.file(path))
     }
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {

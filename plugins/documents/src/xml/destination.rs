@@ -20,7 +20,7 @@ pub struct Properties {
     attributes: Vec<String>,
     /// The namespace of the elements.
     namespace: Option<String>,
-    /// What to do when the file exists: `replace` or `fail`.
+    /// What to do when the file exists: `replace` or `fail`. `append` is refused.
     #[serde(default)]
     if_exists: IfExists,
     /// Keeps the rows written so far if the flow fails.

@@ -12,7 +12,7 @@ use crate::{MOST_GUESSED_BYTES, MOST_GUESSED_COLUMNS};
 /// Longer texts are strings whatever they hold.
 const MOST_TEXT_BYTES: usize = 1024;
 
-pub fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
+pub fn guess(path: &str, given: &Map<String>, host: &Host) -> Result<Option<Guess>> {
     let (mut events, mut survey, mut notes) = (Events::open(host, path)?, Survey::default(), Vec::new());
     survey.places.push(Seen::default());
     loop {
@@ -38,7 +38,16 @@ pub fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
             (survey.shape(1), path)
         }
     };
-    Ok(Some(notes.into_iter().fold(Guess::new(&shape::properties(path, &root)?, 90), Guess::note)))
+    let properties = match given.get("records") {
+        Some(records) => shape::properties_at(path, &root, records)?,
+        None => shape::properties(path, &root)?,
+    };
+    let others =
+        properties["outputs"].as_object().into_iter().flatten().filter_map(|(_, other)| other["records"].as_str());
+    notes.extend(
+        others.map(|records| format!("`{records}` is an output of its own, and not among the main one's rows.")),
+    );
+    Ok(Some(notes.into_iter().fold(Guess::new(&properties, 90), Guess::note)))
 }
 
 #[derive(Default)]

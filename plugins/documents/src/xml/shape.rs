@@ -28,7 +28,7 @@ struct Table {
 
 #[derive(Default)]
 struct Tables {
-    /// The first is the root's.
+    /// The outermost comes first.
     tables: Vec<Table>,
     namespaces: Vec<String>,
 }
@@ -37,8 +37,30 @@ struct Tables {
 pub fn properties(path: &str, root: &Shape) -> Result<Json> {
     let mut found = Tables::default();
     found.add_table(root, vec![root.name.clone()], None);
-    let Tables { mut tables, namespaces } = found;
-    tables.rotate_left(1);
+    found.tables.rotate_left(1);
+    describe(path, found)
+}
+
+/// The same for the elements that `records` leads to, and what is within them.
+pub fn properties_at(path: &str, root: &Shape, records: &str) -> Result<Json> {
+    let steps: Vec<String> = records.trim_start_matches('/').split('/').map(String::from).collect();
+    let mut found = Tables::default();
+    let (mut shape, mut choices) = (root, std::slice::from_ref(root));
+    for step in &steps {
+        let elements = || choices.iter().filter(|choice| !choice.is_attribute);
+        shape = elements().find(|choice| Some(&*choice.name) == step.rsplit(':').next()).ok_or_else(|| {
+            let names: Vec<&str> = elements().map(|choice| &*choice.name).collect();
+            Error::new("guess.records", format!("`records` leads to no element: there is no `{step}` at that place"))
+                .help(format!("start at the root; at that place there is: {}", names.join(", ")))
+        })?;
+        choices = &shape.members;
+    }
+    found.add_table(shape, steps, None);
+    describe(path, found)
+}
+
+/// The first table that has columns is the main output.
+fn describe(path: &str, Tables { tables, namespaces }: Tables) -> Result<Json> {
     let mut tables = tables.into_iter().filter(|table| !table.columns.is_empty());
     let main = tables.next().ok_or_else(|| Error::new("file.empty", "the document has no values"))?;
     let mut properties = json!({"path": path});
@@ -71,7 +93,7 @@ impl Tables {
     fn add_table(&mut self, shape: &Shape, records: Vec<String>, parent: Option<usize>) {
         let mut table = Table { name: shape.name.clone(), records, ..Table::default() };
         // There is one root, so nothing needs a link to it.
-        if let Some(parent) = parent.filter(|parent| *parent > 0).map(|parent| &mut self.tables[parent]) {
+        if let Some(parent) = parent.map(|parent| &mut self.tables[parent]).filter(|parent| parent.records.len() > 1) {
             let key = parent
                 .key
                 .clone()

@@ -16,8 +16,15 @@ impl Layout {
         let first_widest = widths.iter().position(|width| *width == widest).unwrap_or(0);
         let is_wide = |index: &usize| widths[*index] * 2 > widest;
         let mut headers = (0..=first_widest).filter(is_wide).filter(|index| holds_names(&rows[*index]));
+        // A stray cell does not make the table wider. A title stands apart, or starts with a label.
+        let is_usual = |index: usize| {
+            let is_label =
+                matches!(rows[index].filled().next(), Some((_, Cell::Text(text))) if text.trim_end().ends_with(':'));
+            let is_close = rows.get(index + 1).is_some_and(|next| next.index == rows[index].index + 1);
+            is_close && !is_label && widths.iter().filter(|other| **other > widths[index]).count() * 4 < widths.len()
+        };
         // A header may lack a name or two, and a title seldom has more than a label and its value.
-        let nearly_full = headers.clone().find(|index| widths[*index] * 4 >= widest * 3);
+        let nearly_full = headers.clone().find(|index| widths[*index] * 4 >= widest * 3 || is_usual(*index));
         match nearly_full.or_else(|| headers.next()) {
             Some(titles) => Self { titles, has_header: true },
             None => Self { titles: (0..=first_widest).find(is_wide).unwrap_or(0), has_header: false },

@@ -22,22 +22,26 @@ use crate::{counted, listed};
 /// A sheet that is full to its last row may have 19 columns.
 const MOST_CELLS: usize = 20_000_000;
 
-pub fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
+pub fn guess(path: &str, given: &Map<String>, host: &Host) -> Result<Option<Guess>> {
     let mut book = match book::open(host, path) {
         Err(error) if error.code() == book::NOT_A_WORKBOOK => return Ok(None),
         opened => opened?,
     };
-    let (sheet, mut reader, mut top) = first_filled_sheet(&mut *book)?;
+    let (sheet, mut reader, mut top) = first_filled_sheet(&mut *book, given)?;
     let contents = book.contents();
     let mut properties = json!({"path": path, "sheet": contents.sheets[sheet].name});
     let mut notes = Vec::new();
-    if contents.sheets.len() > 1 {
+    if contents.sheets.len() > 1 && !given.contains_key("sheet") {
         notes.push(format!("The sheets are {}.", listed(contents.sheets.iter().map(|sheet| sheet.name.as_str()))));
     }
     if !contents.names.is_empty() {
         notes.push(format!("`range` can be one of {}.", listed(contents.names.iter().map(|name| name.name.as_str()))));
     }
-    let layout = Layout::find(&top);
+    let mut layout = Layout::find(&top);
+    if given.contains_key("range") || given.contains_key("skip_rows") {
+        layout = Layout { titles: 0, has_header: layout.has_header && layout.titles == 0 };
+    }
+    layout.has_header = given.get("header").map_or(layout.has_header, |header| header.eq_ignore_ascii_case("true"));
     if let Some((_, title)) = top[0].filled().next().filter(|_| layout.titles > 0) {
         let (titles, title) = (counted(layout.titles, "row"), shown(title, contents.epoch));
         notes.push(format!("Skipped: {titles} of text above the table, starting with `{title:.60}`."));
@@ -54,6 +58,19 @@ pub fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
         None => next_filled(&mut *reader, row),
     })?;
     let names = survey.place_columns(header.as_ref(), first_row, layout.titles > 0, &mut properties);
+    if properties.get("range").is_some() && !given.contains_key("columns") {
+        // The range that goes by position starts below the header and what is skipped.
+        let clashes = |key: &&str| {
+            given.contains_key(*key) && (header.is_some() || *key == "skip_rows" && !given.contains_key("range"))
+        };
+        if let Some(key) = ["range", "skip_rows", "header"].into_iter().find(clashes) {
+            return Err(Error::new(
+                "guess.given",
+                format!("the columns go by position, which does not suit the given `{key}`"),
+            )
+            .help("give just a `range` of the rows of data, and `header=false`"));
+        }
+    }
     if survey.has_totals {
         properties["trailer_rows"] = 1.into();
         survey.notes.push("The last row looks like totals, and `trailer_rows` skips it.".into());
@@ -66,13 +83,21 @@ pub fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
     Ok(Some(survey.notes.into_iter().fold(Guess::new(&properties, 100), Guess::note)))
 }
 
-/// The first visible sheet that is not empty, its reader, and the rows that have been read from it.
-fn first_filled_sheet(book: &mut dyn Book) -> Result<(usize, Box<dyn RowReader>, Vec<SheetRow>)> {
-    for sheet in 0..book.contents().sheets.len() {
-        if book.contents().sheets[sheet].is_hidden {
-            continue;
-        }
-        let (mut reader, mut row, mut top) = (book.rows(sheet, Area::SHEET)?, SheetRow::default(), Vec::new());
+/// The given sheet or else the first visible one that is not empty, its reader, and the rows that have been read from it.
+fn first_filled_sheet(book: &mut dyn Book, given: &Map<String>) -> Result<(usize, Box<dyn RowReader>, Vec<SheetRow>)> {
+    let ([sheet, range], contents) =
+        (["sheet", "range"].map(|key| given.get(key).map(String::as_str)), book.contents());
+    let areas: Vec<(usize, Area)> = match sheet.or(range) {
+        Some(_) => vec![contents.select(sheet, range)?],
+        None => (0..contents.sheets.len())
+            .filter(|sheet| !contents.sheets[*sheet].is_hidden)
+            .map(|sheet| (sheet, Area::SHEET))
+            .collect(),
+    };
+    let skipped = given.get("skip_rows").and_then(|rows| rows.parse().ok()).unwrap_or(0);
+    for (sheet, Area { rows, columns }) in areas {
+        let area = Area { rows: rows.start().saturating_add(skipped)..=*rows.end(), columns };
+        let (mut reader, mut row, mut top) = (book.rows(sheet, area)?, SheetRow::default(), Vec::new());
         while top.len() < MOST_TITLE_ROWS && next_filled(&mut *reader, &mut row)? {
             top.push(row.clone());
         }
@@ -80,7 +105,9 @@ fn first_filled_sheet(book: &mut dyn Book) -> Result<(usize, Box<dyn RowReader>,
             return Ok((sheet, reader, top));
         }
     }
-    Err(Error::new("file.empty", "no visible sheet of the workbook has a value"))
+    let place =
+        if sheet.or(range).is_some() { "the given cells have no" } else { "no visible sheet of the workbook has a" };
+    Err(Error::new("file.empty", format!("{place} value")))
 }
 
 fn next_filled(reader: &mut dyn RowReader, row: &mut SheetRow) -> Result<bool> {

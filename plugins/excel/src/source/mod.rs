@@ -37,8 +37,8 @@ impl Source for ExcelSource {
         ComponentInfo::new("excel-source", "Reads a sheet or range of xlsx and xls workbooks").guesses()
     }
 
-    fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
-        crate::guess::guess(path, host).map_err(|error| error.file(path))
+    fn guess(path: &str, given: &Map<String>, host: &Host) -> Result<Option<Guess>> {
+        crate::guess::guess(path, given, host).map_err(|error| error.file(path))
     }
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {

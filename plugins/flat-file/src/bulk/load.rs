@@ -27,7 +27,7 @@ pub struct Load<'a> {
 
 impl<'a> Load<'a> {
     pub fn new(task: &'a BulkInsert, host: &'a Host, rejects: Rejects) -> Self {
-        Self { task, host, rejects, sieve: Sieve::new(task.max_errors == 0), loaded: 0 }
+        Self { task, host, rejects, sieve: Sieve::new(task.max_rejects == 0), loaded: 0 }
     }
 
     pub fn input(&mut self, input: &Input) -> Result<()> {

@@ -8,7 +8,7 @@ use std::num::NonZeroU64;
 use std::ops::RangeInclusive;
 
 use penstock_sdk::prelude::*;
-use penstock_sdk::sql::{self, Database, Dialect, Effect, Statement, TableName};
+use penstock_sdk::sql::{Database, TableName};
 use penstock_sdk::{ConnectionName, Shortened};
 
 use self::load::Load;
@@ -38,7 +38,7 @@ pub struct Properties {
     last_row: Option<NonZeroU64>,
     /// How many bad rows may be left out before the load fails. None by default.
     #[serde(default)]
-    max_errors: u64,
+    max_rejects: u64,
     /// A CSV file for the bad rows and their reasons. It is written even if the load fails.
     rejects: Option<FilePath>,
     /// A variable that gets the number of rows loaded.
@@ -50,7 +50,7 @@ pub struct BulkInsert {
     mapping: Mapping,
     truncate: bool,
     rows: RangeInclusive<u64>,
-    max_errors: u64,
+    max_rejects: u64,
     rejects: Option<FilePath>,
     changed_rows: Option<String>,
     /// The most rows and bytes that one call should load.
@@ -65,7 +65,7 @@ impl Task for BulkInsert {
     }
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {
-        let Properties { connection, table, file, columns, truncate, max_errors, rejects, changed_rows, .. } =
+        let Properties { connection, table, file, columns, truncate, max_rejects, rejects, changed_rows, .. } =
             properties;
         let host = plan.host().clone();
         let rows = properties.first_row.map_or(1, u64::from)..=properties.last_row.map_or(u64::MAX, u64::from);
@@ -85,7 +85,7 @@ impl Task for BulkInsert {
             last
         })?;
         let buffer_size = (plan.max_rows(), plan.max_bytes());
-        let task = Self { database, mapping, truncate, rows, max_errors, rejects, changed_rows, buffer_size };
+        let task = Self { database, mapping, truncate, rows, max_rejects, rejects, changed_rows, buffer_size };
         if !plan.is_offline() {
             plan.check(task.check_first_header(&host).map_err(of_file));
         }
@@ -95,9 +95,9 @@ impl Task for BulkInsert {
     fn execute(&mut self, host: &Host) -> Result<()> {
         let files = &self.mapping.settings;
         let paths = files.find_paths(host).map_err(of_file)?;
-        let rejects = Rejects::new(host, self.max_errors, self.rejects.as_deref())?;
+        let rejects = Rejects::new(host, self.max_rejects, self.rejects.as_deref())?;
         if self.truncate {
-            self.empty_table().map_err(|error| error.property(["truncate"]))?;
+            self.database.empty_table(&self.mapping.table).map_err(|error| error.property(["truncate"]))?;
         }
         let mut load = Load::new(self, host, rejects);
         for path in paths {
@@ -120,18 +120,6 @@ impl BulkInsert {
             InOrder::open(&input.name, reader, &mapping.settings, self.buffer_size).map(drop)
         };
         open().map_err(|error| error.file(&input.name))
-    }
-
-    fn empty_table(&self) -> Result<()> {
-        let dialect = self.database.dialect()?;
-        let name = dialect.quote_table(&self.mapping.table.name);
-        let run = |verb| self.database.run(&Statement::new(Effect::Writes, format!("{verb} {name}"))).map(drop);
-        // Elsewhere TRUNCATE commits. Here a foreign key or a missing right may bar it and still allow DELETE.
-        match matches!(dialect, Dialect::Postgres | Dialect::SqlServer).then(|| run("TRUNCATE TABLE")) {
-            Some(Ok(())) => Ok(()),
-            Some(Err(error)) if error.code() == sql::CONNECTION => Err(error),
-            _ => run("DELETE FROM"),
-        }
     }
 }
 

@@ -47,7 +47,7 @@ impl Rejects {
                 let error = if column.is_none() { error.value(record) } else { error }.line(line);
                 result = Err(match self.most {
                     0 => error,
-                    most => error.help(format!("this is bad row {}, and `max_errors` is {most}", self.count)),
+                    most => error.help(format!("this is bad row {}, and `max_rejects` is {most}", self.count)),
                 });
                 break;
             }

@@ -83,7 +83,17 @@ fn table_width(outline: &Outline, entries: &[Entry]) -> u32 {
     let matching = rows.iter().filter(|entry| entry.fits(above.fields) || entry.fields - entry.spaced == above.fields);
     // Some writers leave out the empty fields at a row's end.
     let cut_short = entries[first..].iter().any(|entry| (common + 1..=above.fields).contains(&entry.filled));
-    if matching.count() * 10 >= rows.len() || cut_short && above.filled == above.fields { above.fields } else { common }
+    // Were it a title, the table would need a header of its own.
+    let is_only_header = above.fields > common && above.spaced == 0 && {
+        let below = self::rows(outline, &entries[first + 1..], common);
+        let (own, next) = (outline.cells(above), outline.cells(&entries[first]));
+        let are_words = |cells: &[String]| !cells.iter().any(|cell| Kind::of(cell).is_value());
+        let next_is = FirstRow::judge(&next, &below);
+        are_words(&own) && (!next_is.is_header() || next_is == FirstRow::LikelyHeader && are_words(&next))
+    };
+    let is_header =
+        matching.count() * 10 >= rows.len() || (cut_short || is_only_header) && above.filled == above.fields;
+    if is_header { above.fields } else { common }
 }
 
 /// How many records stand above the table.
@@ -134,8 +144,11 @@ fn trailer_records(outline: &Outline, body: &[Entry], width: u32) -> usize {
         let closing = !label.contains(char::is_alphanumeric) || CLOSING_WORDS.contains(&label.as_str());
         let other_type =
             firsts.len() > 1 && firsts.iter().all(|first| *first == firsts[0] && !first.starts_with(&label));
-        let remark = entry.fields == 1 && label.contains(' ');
-        let short = entry.fields < width && (apart || starts_with_value || remark || closing || other_type);
+        // Two plain words may be a name, and a code a key, of a row that was cut short.
+        let is_name = label.split(' ').count() == 2 && label.chars().all(|c| c.is_alphabetic() || c == ' ');
+        let is_code = entry.fields > 1 && label.contains(|c: char| c.is_ascii_digit()) && !label.contains(' ');
+        let remark = entry.fields == 1 && label.contains(' ') && !is_name;
+        let short = entry.fields < width && (apart || starts_with_value && !is_code || remark || closing || other_type);
         let lone = width > 1 && entry.filled == 1 && (apart || starts_with_value && (closing || label.contains(' ')));
         totals || worded && (short || lone)
     };

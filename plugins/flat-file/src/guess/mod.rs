@@ -18,6 +18,7 @@ use penstock_sdk::Guess;
 use penstock_sdk::prelude::*;
 use serde_json::{Map, Value as Json, json};
 
+use self::names::FirstRow;
 use self::notes::{Notes, shown};
 use self::sample::Sample;
 use self::table::Table;
@@ -29,11 +30,13 @@ const MOST_COLUMNS: usize = 16_384;
 
 /// Properties in the order that they are printed.
 type Properties = Map<String, Json>;
+/// Those that the user has settled.
+type Given = penstock_sdk::Map<String>;
 
-pub fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
+pub fn guess(path: &str, given: &Given, host: &Host) -> Result<Option<Guess>> {
     let (mut properties, mut notes) = (Properties::from_iter([("path".into(), path.into())]), Notes::default());
-    let described = Sample::read(path, host, &mut properties, &mut notes)
-        .and_then(|sample| sample.map(|sample| describe(&sample, &mut properties, &mut notes)).transpose());
+    let described = Sample::read(path, given, host, &mut properties, &mut notes)
+        .and_then(|sample| sample.map(|sample| describe(&sample, given, &mut properties, &mut notes)).transpose());
     let Some(columns) = described.map_err(|error| error.file(path))? else { return Ok(None) };
     // Any text at all is a table of one column.
     let guess = Guess::new(&properties.into(), if columns > 1 { 50 } else { 5 });
@@ -41,8 +44,14 @@ pub fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
 }
 
 /// Adds the properties that the text settles, and returns the number of columns.
-fn describe(sample: &Sample, properties: &mut Properties, notes: &mut Notes) -> Result<usize> {
-    let table = Table::find(sample, notes)?;
+fn describe(sample: &Sample, given: &Given, properties: &mut Properties, notes: &mut Notes) -> Result<usize> {
+    let delimiter = given.get("delimiter").map(|written| crate::options::delimiter(written, None)).transpose()?;
+    let mut table = Table::find(sample, delimiter.as_deref(), notes)?;
+    match given.get("header").map(|header| header.eq_ignore_ascii_case("true")) {
+        Some(true) => table.first_row = FirstRow::Header,
+        Some(false) => (table.first_row, table.second_header) = (FirstRow::Data, None),
+        None => {}
+    }
     let (names, mut layout) = table.properties(notes);
     let column = |index: usize, data_type: DataType, format: Option<&str>| {
         let mut details = Properties::from_iter([("type".into(), data_type.to_string().into())]);

@@ -105,17 +105,19 @@ pub fn distinct(header: &[String], columns: usize) -> Vec<String> {
 
 /// Whether the row under a header holds no value, but units or more names above the columns of values.
 pub fn is_second_header(row: &[String], body: &[Vec<String>]) -> bool {
-    let (mut words, mut marks, mut texts) = (0, 0, 0);
+    let (mut words, mut marks, mut texts) = (Vec::new(), 0, 0);
     for (index, cell) in row.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
         let column = Kind::of_column(body.iter().filter_map(|row| row.get(index)).map(String::as_str));
         match Kind::of(cell) {
             kind if kind.is_value() => return false,
             _ if !column.is_value() => texts += 1,
-            Kind::Text => words += 1,
+            Kind::Text => words.push(cell),
             _ => marks += 1,
         }
     }
-    body.len() > 1 && (words > 1 || words + marks > 0 && texts == 0 && row[0].is_empty())
+    // Beside a name, one word over and over is a row whose values are not known yet.
+    let are_units = words.len() > 1 && (texts == 0 || words.iter().any(|word| *word != words[0]));
+    body.len() > 1 && (are_units || words.len() + marks > 0 && texts == 0 && row[0].is_empty())
 }
 
 /// Whether a line is the dashes that query tools print under a header.

@@ -5,8 +5,8 @@ use std::io::{Cursor, Read};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use penstock_sdk::prelude::*;
 
-use super::Properties;
 use super::notes::{Notes, quoted};
+use super::{Given, Properties};
 use crate::encoding::Encoding;
 use crate::options::Compression;
 use crate::read::archive::Input;
@@ -31,24 +31,30 @@ pub struct Sample {
 
 impl Sample {
     /// `None` if the file holds no text that could be a table.
-    pub fn read(path: &str, host: &Host, properties: &mut Properties, notes: &mut Notes) -> Result<Option<Self>> {
+    pub fn read(
+        path: &str,
+        given: &Given,
+        host: &Host,
+        properties: &mut Properties,
+        notes: &mut Notes,
+    ) -> Result<Option<Self>> {
         let file = host.open_file(path)?;
         // A stream's first bytes cannot be read twice.
         let compression = match file.size().map(|_| file.read_at(0, 4)).transpose()?.as_deref() {
             Some([0x1F, 0x8B, ..]) => Compression::Gzip,
             Some(b"PK\x03\x04") => Compression::Zip,
             Some(_) => Compression::None,
-            None => return Self::decode(file, properties, notes),
+            None => return Self::decode(file, given, properties, notes),
         };
         if compression != Compression::of(path) {
             properties.insert("compression".into(), format!("{compression:?}").to_lowercase().into());
         }
-        let mut inputs = Input::list(host, path, Some(compression), None)?;
+        let mut inputs = Input::list(host, path, Some(compression), given.get("entries").map(String::as_str))?;
         let is_data =
             |input: &Input| [".csv", ".tsv", ".tab"].iter().any(|end| input.name.to_lowercase().ends_with(end));
         inputs.sort_by_key(|input| !is_data(input));
         let Some(input) = inputs.first() else { return Ok(None) };
-        if inputs.len() > 1 {
+        if inputs.len() > 1 && !given.contains_key("entries") {
             let entry = &input.name[path.len() + 1..];
             properties.insert("entries".into(), entry.into());
             notes.add(format!(
@@ -57,10 +63,15 @@ impl Sample {
                 quoted(entry)
             ));
         }
-        Self::decode(input.open(host)?.0, properties, notes)
+        Self::decode(input.open(host)?.0, given, properties, notes)
     }
 
-    pub fn decode(mut reader: impl Read, properties: &mut Properties, notes: &mut Notes) -> Result<Option<Self>> {
+    pub fn decode(
+        mut reader: impl Read,
+        given: &Given,
+        properties: &mut Properties,
+        notes: &mut Notes,
+    ) -> Result<Option<Self>> {
         let mut bytes = Vec::new();
         read_up_to(&mut reader, PROBE_BYTES, &mut bytes)?;
         let probe = TextStream::new(Box::new(Cursor::new(bytes.clone())), &Encoding::new(None)?, None)?;
@@ -77,9 +88,10 @@ impl Sample {
         }
         let all_read = bytes.len() <= MOST_BYTES;
         bytes.truncate(MOST_BYTES);
-        let (encoding, mark) = match Encoding::for_bom(&bytes) {
-            Some(marked) => marked,
-            None => (unmarked_encoding(&bytes, all_read, notes)?, 0),
+        let (encoding, mark) = match (Encoding::for_bom(&bytes), given.get("encoding")) {
+            (Some(marked), _) => marked,
+            (None, Some(label)) => (Encoding::new(Some(label))?, 0),
+            (None, None) => (unmarked_encoding(&bytes, all_read, notes)?, 0),
         };
         if encoding.name != "UTF-8" {
             properties.insert("encoding".into(), encoding.name.to_lowercase().into());

@@ -45,9 +45,9 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn find(sample: &'a Sample, notes: &mut Notes) -> Result<Self> {
+    pub fn find(sample: &'a Sample, given_delimiter: Option<&str>, notes: &mut Notes) -> Result<Self> {
         let (text, complete) = (&sample.text[..], sample.complete);
-        let named = sample.named_delimiter.as_deref();
+        let named = given_delimiter.or(sample.named_delimiter.as_deref());
         let outline = Outline::best(text, complete, named)?;
         if outline.as_ref().is_none_or(|outline| named.is_none() && fixed::may_outdo(outline))
             && let Some(table) = fixed::find(text, complete)
@@ -62,7 +62,7 @@ impl<'a> Table<'a> {
         if let Some(quote) = outline.open_quote {
             return Err(never_closed(&text[..=quote], 1));
         }
-        let table = delimited::find(&outline, complete, named.is_some());
+        let table = delimited::find(&outline, complete, sample.named_delimiter.is_some());
         let table = table.ok_or_else(|| Error::new("file.empty", "the file has no text to guess from"))?;
         if table.delimiter.is_none() {
             notes.add("No delimiter parts the lines evenly from the first on, so each line is one value.");

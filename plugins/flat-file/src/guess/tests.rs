@@ -8,8 +8,8 @@ use super::*;
 /// The properties and the notes, or `None` for a file that is declined or refused.
 fn guessed(file: &[u8]) -> Option<(Json, Vec<String>)> {
     let (mut properties, mut notes) = (Properties::from_iter([("path".into(), "in".into())]), Notes::default());
-    let sample = Sample::decode(file, &mut properties, &mut notes).ok()??;
-    match describe(&sample, &mut properties, &mut notes) {
+    let sample = Sample::decode(file, &Given::new(), &mut properties, &mut notes).ok()??;
+    match describe(&sample, &Given::new(), &mut properties, &mut notes) {
         Ok(_) => Some((properties.into(), notes.into_lines().collect())),
         Err(error) if ["file.empty", "file.quote"].contains(&error.code()) => None,
         Err(error) => panic!("{error} in {:?}", String::from_utf8_lossy(file)),
@@ -101,7 +101,7 @@ fn a_file_past_the_limit_is_noted_and_keeps_its_last_rows() {
 #[test]
 fn too_many_columns_are_refused() {
     let sample = Sample { text: vec!["a"; MOST_COLUMNS + 1].join(",").into(), complete: true, named_delimiter: None };
-    let error = describe(&sample, &mut Properties::new(), &mut Notes::default()).unwrap_err();
+    let error = describe(&sample, &Given::new(), &mut Properties::new(), &mut Notes::default()).unwrap_err();
     assert_eq!(error.to_string(), "the file has more than 16384 columns, too many to guess");
 }
 

@@ -67,8 +67,8 @@ impl Source for FlatFileSource {
         ComponentInfo::new("flat-file-source", "Reads delimited, fixed-width and ragged-right text files").guesses()
     }
 
-    fn guess(path: &str, host: &Host) -> Result<Option<Guess>> {
-        crate::guess::guess(path, host)
+    fn guess(path: &str, given: &Map<String>, host: &Host) -> Result<Option<Guess>> {
+        crate::guess::guess(path, given, host)
     }
 
     fn validate(properties: Properties, plan: &mut Plan) -> Result<Self> {

@@ -65,6 +65,11 @@ pub fn pack(options: Options) -> Result<Exit, Refusal> {
         return Err(Refusal::usage("with --name, give the builds with --wasm or --native"));
     }
     let bundle = contents.pack(key.as_ref())?;
+    if let Some(name) = bundle.manifest.component_names().iter().find(|name| !name.contains('/')) {
+        say(format_args!(
+            "note: a later Penstock may have a `{name}` of its own; a name such as `vendor/{name}` is safe"
+        ));
+    }
     let named = || format!("{}-{}.{EXTENSION}", bundle.manifest.name, bundle.manifest.version).into();
     let out: PathBuf = options.out.unwrap_or_else(named);
     write(&bundle, &out).map(|()| print(format!("{}\n", out.display())))
