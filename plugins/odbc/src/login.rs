@@ -72,7 +72,9 @@ fn setup(dialect: Dialect) -> &'static [&'static str] {
     match dialect {
         // Without the warnings, text that is too long is cut and a number that is too large becomes NULL.
         Dialect::SqlServer => &["SET ANSI_WARNINGS ON; SET XACT_ABORT OFF; SET TEXTSIZE 2147483647"],
-        Dialect::Postgres => &["SET TIME ZONE 'UTC'; SET DateStyle = ISO; SET extra_float_digits = 3"],
+        Dialect::Postgres => {
+            &["SET TIME ZONE 'UTC'; SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3"]
+        }
         Dialect::MySql => {
             &["SET time_zone = '+00:00', sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')"]
         }

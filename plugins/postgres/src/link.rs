@@ -35,6 +35,9 @@ pub enum Cancel {
     Always,
 }
 
+/// Values that travel as text must mean the same to every server, whatever its settings.
+const SPELLING: &str = "SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3";
+
 pub struct Link {
     pub client: Client,
     /// Statements that go out just ahead of the next one, and so cost no round trip.
@@ -69,7 +72,10 @@ impl Link {
             Ok((route, client, traffic)) => {
                 let ending = Arc::new(OnceLock::new());
                 let carrier = runtime.spawn(carry(traffic, host.clone(), ending.clone()));
-                Ok(Self { client, deferred: RefCell::default(), ending, carrier, route, host: host.clone(), runtime })
+                let link =
+                    Self { client, deferred: RefCell::default(), ending, carrier, route, host: host.clone(), runtime };
+                link.run(link.client.batch_execute(SPELLING))?;
+                Ok(link)
             }
             Err(error) => {
                 // Dropping it would wait for a name lookup that hangs.

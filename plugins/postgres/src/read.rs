@@ -161,13 +161,15 @@ impl<'a> FromSql<'a> for Raw<'a> {
     }
 }
 
-/// Results come in binary alone, so the server must cast. Columns go by number, since names may repeat.
+/// Results come in binary alone, so the server must spell them. Columns go by number, since names may repeat.
 fn with_foreign_types_as_text(sql: &str, columns: &[Described]) -> String {
-    let list = |cast: &str| {
-        let item = |(number, column): (usize, &Described)| {
-            format!("c{number}{}", if column.form == Form::Foreign { cast } else { "" })
+    let list = |as_text: bool| {
+        let item = |(number, column): (usize, &Described)| match as_text && column.form == Form::Foreign {
+            // A cast may spell it otherwise than the type itself does, as for `inet`.
+            true => format!("CASE WHEN num_nulls(c{number}) = 0 THEN concat(c{number}) END"),
+            false => format!("c{number}"),
         };
         columns.iter().enumerate().map(item).collect::<Vec<_>>().join(", ")
     };
-    format!("WITH penstock_result ({}) AS ({sql}\n) SELECT {} FROM penstock_result", list(""), list("::text"))
+    format!("WITH penstock_result ({}) AS ({sql}\n) SELECT {} FROM penstock_result", list(false), list(true))
 }

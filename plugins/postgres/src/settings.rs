@@ -137,13 +137,14 @@ impl Settings {
         }
     }
 
-    /// It covers TLS too, so that a strict connection is never served by a lax one's session.
+    /// It covers TLS too, so that a strict connection is never served by a lax one's session. Checkpoints store its digest.
     pub fn identity(&self) -> String {
         let (login, tls) = (&self.login, &self.tls);
         let (user, database) = (login.get_user().unwrap_or_default(), login.get_dbname().unwrap_or_default());
         let certificate = tls.client.as_ref().map(|(path, _)| path);
-        let rest = (login.get_options(), self.state_table.parts(), tls.mode, &tls.ca_file, certificate);
-        format!("{user}@{}/{database} {rest:?}", self.server())
+        let files = [tls.ca_file.as_deref(), certificate.map(|path| &**path)];
+        let rest = penstock_sdk::serde_json::json!([login.get_options(), self.state_table.parts(), tls.mode, files]);
+        format!("{user}@{}/{database} {rest}", self.server())
     }
 }
 

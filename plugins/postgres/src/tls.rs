@@ -16,7 +16,7 @@ use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tokio_postgres::config;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, penstock_sdk::serde::Serialize, JsonSchema)]
 #[serde(crate = "penstock_sdk::serde", rename_all = "kebab-case")]
 #[schemars(crate = "schemars")]
 pub enum SslMode {

@@ -265,3 +265,26 @@ expect:
     out.csv: "1,Al\n2,Bo\n"
   stderr:
     - "1 new, 1 changed (type 1: 1), 1 unchanged"
+---
+about: A version that ends in 9999 is not taken for an ended one.
+files: {in.csv: "id,city\n1,Hull\n"}
+package: |
+  penstock: 1
+  connections: {db: {use: sqlite, with: {path: a.db}}}
+  tasks:
+    setup:
+      use: execute-sql
+      with:
+        connection: db
+        sql: |
+          create table t (id int, city text, began date, ended date);
+          insert into t values (1, 'Hull', '2024-01-01', '9999-12-31');
+    load:
+      after: [setup]
+      flow:
+        read: {use: flat-file-source, with: {path: in.csv, columns: {id: int32, city: string}}}
+        save:
+          use: slowly-changing-dimension
+          from: read
+          with: {connection: db, table: t, keys: [id], type2: [city], valid_from: began, valid_to: ended}
+expect: {exit: 1, stderr: ["set `open_end`"]}

@@ -273,7 +273,7 @@ expect:
   exit: 1
   stderr: [a watermark must be read exactly]
 ---
-about: Times that SQLite sorts otherwise fail the run, in place of being repeated.
+about: In SQLite, times are compared as times however they are spelled.
 package: |
   penstock: 1
   connections:
@@ -284,8 +284,8 @@ package: |
       with:
         connection: db
         sql: |
-          create table e (id int, at timestamp);
-          insert into e values (1, '2024-01-01T10:00:00');
+          create table e (id int, at timestamptz);
+          insert into e values (1, '2024-01-01T10:00:00.999998-05:00');
     first:
       after: [setup]
       flow:
@@ -296,7 +296,7 @@ package: |
     add:
       after: [first]
       use: execute-sql
-      with: {connection: db, sql: "select 1"}
+      with: {connection: db, sql: "insert into e values (2, '2024-01-01 10:00:00.999999-05:00'), (3, '2024-01-01 16:00:00+02:00'), (4, '2024-01-01 15:00:01Z'), (5, '2024-01-01 14:00:00+00')"}
     second:
       after: [add]
       flow:
@@ -305,9 +305,7 @@ package: |
           with: {connection: db, table: e, order_by: [id], watermark: {column: at, store: db, name: e}}
         save: {use: flat-file-destination, from: read, with: {path: 2.csv}}
 expect:
-  exit: 1
-  stderr: [gave a row again, "declare it as `string`"]
-  files: {2.csv: null}
+  files: {2.csv: "id,at\n2,2024-01-01 15:00:00.999999+00:00\n4,2024-01-01 15:00:01+00:00\n"}
 ---
 about: A watermark of another column is refused.
 package: |
@@ -399,3 +397,16 @@ package: |
 expect:
   exit: 1
   stderr: [was moved while this flow ran]
+---
+about: A column whose numbers SQLite compares as text is no watermark.
+package: |
+  penstock: 1
+  connections:
+    db: {use: sqlite, with: {path: a.db}}
+  tasks:
+    setup: {use: execute-sql, with: {connection: db, sql: "create table e (k decimal_text(20,0))"}}
+    load:
+      after: [setup]
+      flow:
+        read: {use: sql-source, with: {connection: db, table: e, watermark: {column: k, store: db, name: e}}}
+expect: {exit: 1, stderr: ["10 comes before 9"]}

@@ -57,7 +57,7 @@ fn every_row_in_range_is_loaded_or_rejected_once() {
             _ => row.to_string(),
         };
         folder.write("in.csv", sales(id_of));
-        let properties = "file: in.csv, first_row: 5001, last_row: 39999, max_errors: 6, rejects: bad.csv";
+        let properties = "file: in.csv, first_row: 5001, last_row: 39999, max_rejects: 6, rejects: bad.csv";
         run(&folder, db, &bulk_insert(properties), &[]).expect(0, &["6 bad rows were left out"]);
         assert_eq!(db.rows("select count(*), min(id), max(id) from sales"), ["34993|5001|39999"]);
         let rejects = folder.read("bad.csv");

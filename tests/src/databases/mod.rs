@@ -9,6 +9,7 @@ mod odbc;
 mod postgres;
 mod resume;
 pub mod servers;
+mod side_effects;
 mod sqlite;
 mod tasks;
 mod transactions;

@@ -61,7 +61,7 @@ impl Destination for SqlDestination {
         let table = database.table(&properties.table)?;
         let layout = properties.layout(feeds, &table).map_err(first_problem)?;
         if properties.truncate && !database.is_resumed()? {
-            prepare::truncate(database, &table)?;
+            database.empty_table(&table).map_err(|error| error.property(["truncate"]))?;
         }
         if properties.require_empty && !database.is_resumed()? {
             prepare::require_empty(database, &table.name)?;

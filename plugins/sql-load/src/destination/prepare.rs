@@ -1,7 +1,7 @@
-//! Empties the table, or sees that it is empty, before the first row.
+//! Sees that the table is empty before the first row.
 
 use penstock_sdk::prelude::*;
-use penstock_sdk::sql::{self, Database, Dialect, Effect, Statement, Table, TableName};
+use penstock_sdk::sql::{Database, Dialect, TableName};
 
 use crate::staging::Session;
 
@@ -19,27 +19,4 @@ pub fn require_empty(database: &Database, table: &TableName) -> Result<()> {
     Err(Error::new("sql.not_empty", format!("`{table}` has rows already"))
         .property(["require_empty"])
         .help("choose whether to append to them, truncate the table or upsert"))
-}
-
-/// Removes every row, as part of the transaction.
-pub fn truncate(database: &Database, table: &Table) -> Result<()> {
-    let dialect = database.dialect()?;
-    let name = dialect.quote_table(&table.name);
-    let run = |text: String| database.run(&Statement::new(Effect::Writes, text)).map(drop);
-    let truncated = match dialect {
-        _ if table.is_view => None,
-        // TRUNCATE would wait for every reader, and one may be this flow's own source.
-        Dialect::Postgres => Some(
-            run(format!("LOCK TABLE {name} IN ACCESS EXCLUSIVE MODE NOWAIT"))
-                .and_then(|()| run(format!("TRUNCATE TABLE {name}"))),
-        ),
-        Dialect::SqlServer => Some(run(format!("TRUNCATE TABLE {name}"))),
-        _ => None,
-    };
-    match truncated {
-        Some(Ok(())) => Ok(()),
-        Some(Err(error)) if error.code() == sql::CONNECTION => Err(error),
-        // A foreign key, a reader or a missing right may bar TRUNCATE and still allow this.
-        _ => run(format!("DELETE FROM {name}")),
-    }
 }

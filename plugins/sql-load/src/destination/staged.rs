@@ -21,6 +21,8 @@ pub struct Staged {
     values: Vec<Assignment>,
     set: Vec<Assignment>,
     dropped: usize,
+    /// How many rows changed nothing although they should have; `None` where the database's counts cannot tell.
+    passed_over: Option<u64>,
 }
 
 impl Staged {
@@ -35,7 +37,10 @@ impl Staged {
         let columns: Vec<_> = layout.bindings.iter().map(|binding| &binding.column).collect();
         let (keys, others) = columns.split_at(layout.keys);
         let target = Target::new(session.dialect, table, keys.iter().copied());
+        // MySQL counts no row that keeps its values, and an upsert of keys alone rightly changes none.
+        let counts = session.dialect == Dialect::Postgres && (properties.mode != Mode::Upsert || !others.is_empty());
         Ok(Self {
+            passed_over: counts.then_some(0),
             mode: properties.mode,
             drops_unmatched: properties.on_no_match == Some(NoMatch::Drop),
             keeps_identity: properties.mode.inserts() && layout.overrides_identity(),
@@ -61,7 +66,8 @@ impl Staged {
         };
         let unmatched = self.unmatched(&rounds)?;
         let statements: Vec<_> = each_round(&rounds).flat_map(|round| self.statements(round)).collect();
-        self.run(statements)?;
+        let unchanged = ((rows.rows() - unmatched.len()) as u64).saturating_sub(self.run(statements)?);
+        self.passed_over = self.passed_over.map(|before| before + unchanged);
         if self.drops_unmatched {
             self.dropped += unmatched.len();
             return Ok(Vec::new());
@@ -82,7 +88,7 @@ impl Staged {
         }
     }
 
-    fn run(&self, statements: Vec<String>) -> Result<()> {
+    fn run(&self, statements: Vec<String>) -> Result<u64> {
         if !self.keeps_identity || self.target.dialect != Dialect::SqlServer {
             return self.session.run_all(&statements);
         }
@@ -107,6 +113,12 @@ impl Staged {
     }
 
     pub fn report(&self, host: &Host) {
+        if let Some(rows @ 1..) = self.passed_over {
+            host.warn(format!(
+                "{rows} of the rows changed nothing in `{}`: a policy, a rule or a trigger passed over them",
+                self.table
+            ));
+        }
         if self.dropped > 0 {
             host.inform(format!("dropped {} of the rows, whose keys are not in `{}`", self.dropped, self.table));
         }

@@ -54,6 +54,7 @@ impl Load {
             }
             _ => None,
         };
+        require_open_end(&mut session, &table, &layout)?;
         let sql = Statements::new(&mut session, &table, layout, properties.type1_versions, started);
         let columns: Vec<_> = sql.layout.bindings.iter().map(|binding| &binding.column).collect();
         Ok(Self {
@@ -144,5 +145,24 @@ impl Load {
     pub fn tidy(&mut self) -> Result<()> {
         self.stage.drop_table()?;
         self.changes.drop_table()
+    }
+}
+
+/// A version that ends far ahead is a current one. Were it taken for ended, its member would be added again.
+fn require_open_end(session: &mut Session, table: &TableName, layout: &Layout) -> Result<()> {
+    let (Some(valid_to), None, None) = (&layout.valid_to, &layout.open_end, &layout.current) else { return Ok(()) };
+    // The last year that every type of date holds.
+    let (far, None) = constant(valid_to, &Column::from_values(DataType::Date, [Date::from_ymd(2079, 1, 1)])?) else {
+        return Ok(());
+    };
+    let (name, column, far) =
+        (session.dialect.quote_table(table), session.dialect.quote(&valid_to.name), session.constant(far));
+    match session.numbers(&format!("SELECT COUNT(*) FROM {name} WHERE {column} >= {far}"))?[..] {
+        [[versions]] if versions > 0 => {
+            let message = format!("{versions} of the versions in `{table}` end after 2078, and so seem to be current");
+            Err(Error::invalid("valid_to", message)
+                .help("set `open_end` to the date that they have, such as 9999-12-31"))
+        }
+        _ => Ok(()),
     }
 }

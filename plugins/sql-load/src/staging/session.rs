@@ -44,14 +44,14 @@ impl Session {
         self.database.execute(&statement, &Buffer::new(1, parameters))
     }
 
-    /// Runs all the statements, or none.
-    pub fn run_all(&self, texts: &[String]) -> Result<()> {
+    /// Runs all the statements, or none, and counts the rows that they changed.
+    pub fn run_all(&self, texts: &[String]) -> Result<u64> {
         let mut parameters = Vec::new();
         let statements: Vec<_> = texts.iter().map(|text| self.statement(text, &mut parameters)).collect();
         // A guess at the guilty row would be about the parameters, so the sieve gets one that it cannot use.
         let unblamed =
             |error: Error| if error.code() == penstock_sdk::sql::REFUSED { error.line(u64::MAX) } else { error };
-        self.database.run_all(&statements, parameters).map(drop).map_err(unblamed)
+        self.database.run_all(&statements, parameters).map_err(unblamed)
     }
 
     /// The rows of a query for `N` integers, but for those with a NULL.

@@ -3,7 +3,7 @@
 use penstock_sdk::prelude::*;
 use penstock_sdk::sql::{Dialect, SqlColumn, Statement};
 
-use crate::property::{names, position};
+use crate::property::{invalid, names, position};
 use crate::selection::Bound;
 
 pub struct SortKey {
@@ -47,9 +47,15 @@ impl Outer<'_> {
         let mut keys = Vec::new();
         if let Some(filter) = &self.filter {
             let column = self.column(filter.column).map_err(|error| error.property(["watermark", "column"]))?;
+            if column.declared.to_ascii_lowercase().starts_with("decimal_text") {
+                let message =
+                    format!("`{}` is decimal_text, which SQL compares as text: 10 comes before 9", column.name);
+                let error = invalid(message).help("select it through a cast, as in `cast(id as integer) as id`");
+                return Err(error.property(["watermark", "column"]));
+            }
             if let Some(after) = filter.after {
-                statement = self.past(statement, column, filter.is_inclusive);
-                values.push(after.clone());
+                statement = self.past(statement, column, after.data_type(), filter.is_inclusive);
+                values.resize(statement.parameters(), after.clone());
             }
             keys.extend(filter.sorts.then_some((column, false)));
         }
@@ -72,14 +78,31 @@ impl Outer<'_> {
     }
 
     /// Rows without a value are read too, to be rejected: no run would ever see them otherwise.
-    fn past(&self, statement: Statement, column: &SqlColumn, is_inclusive: bool) -> Statement {
-        let name = self.dialect.quote(&column.name);
-        let statement = statement.text(&format!(" WHERE {name} {} ", if is_inclusive { ">=" } else { ">" }));
-        // Compared as a datetime2, a datetime of .003 is .0033333, and so past itself.
-        let statement = match self.dialect == Dialect::SqlServer && column.declared.eq_ignore_ascii_case("datetime") {
-            true => statement.text("CAST(").parameter().text(" AS datetime)"),
-            false => statement.parameter(),
+    fn past(&self, statement: Statement, column: &SqlColumn, data_type: DataType, is_inclusive: bool) -> Statement {
+        let (name, past) = (self.dialect.quote(&column.name), if is_inclusive { ">=" } else { ">" });
+        let is_moment = matches!(data_type, DataType::Timestamp | DataType::Timestamp7 | DataType::TimestampTz);
+        let statement = match self.dialect {
+            // Compared as a datetime2, a datetime of .003 is .0033333, and so past itself.
+            Dialect::SqlServer if column.declared.eq_ignore_ascii_case("datetime") => {
+                statement.text(&format!(" WHERE {name} {past} CAST(")).parameter().text(" AS datetime)")
+            }
+            Dialect::Sqlite if is_moment => past_as_a_moment(statement.text(" WHERE "), &name, past),
+            _ => statement.text(&format!(" WHERE {name} {past} ")).parameter(),
         };
         if column.nullable { statement.text(&format!(" OR {name} IS NULL")) } else { statement }
     }
+}
+
+/// SQLite would compare text, which may have a `T` or any offset. The first test lets an index serve. A spelling that
+/// SQLite does not know is compared as text.
+fn past_as_a_moment(statement: Statement, name: &str, past: &str) -> Statement {
+    const VALUE: &str = "\0";
+    let moment = format!(
+        "(strftime('%s', {VALUE}) + 0, CASE substr({VALUE}, 20, 1) WHEN '.' THEN CAST(substr({VALUE}, 20) AS real) ELSE 0 END)"
+    );
+    let own = moment.replace(VALUE, name);
+    let test = format!("{name} >= date({VALUE}, '-2 days') AND coalesce({own} {past} {moment}, {name} {past} {VALUE})");
+    let mut pieces = test.split(VALUE);
+    let first = pieces.next().unwrap_or_default();
+    pieces.fold(statement.text(first), |statement, piece| statement.parameter().text(piece))
 }
