@@ -11,7 +11,7 @@ pub struct Wait {
     file: Option<FilePath>,
     /// How often to look. The default is 1s.
     every: Option<TimeSpan>,
-    /// How long the file's size and time must stay the same, for one that is still being written.
+    /// How long the size and time of every match must stay the same, for files that are still being written.
     stable_for: Option<TimeSpan>,
     /// A variable that gets the path of the file, the first by name if there are several.
     variable: Option<String>,
@@ -37,14 +37,18 @@ impl Task for Wait {
 
     fn execute(&mut self, host: &Host) -> Result<()> {
         let Some(pattern) = &self.file else { return host.sleep(self.time.map_or(Duration::ZERO, |time| time.0)) };
+        if pattern.trim().is_empty() {
+            return Err(Error::invalid("file", "`file` is empty")
+                .help("if an expression gives it, check that its variables are set"));
+        }
         let every = self.every.map_or(Duration::from_secs(1), |every| every.0.max(Duration::from_millis(10)));
         let stable_for = self.stable_for.map_or(Duration::ZERO, |time| time.0);
         host.progress(pattern, 0, None);
-        let (mut last, mut unchanged_for) = (None, Duration::ZERO);
+        let (mut last, mut unchanged_for) = (Vec::new(), Duration::ZERO);
         loop {
-            let found = first_match(host, pattern).map_err(|error| error.property(["file"]))?;
+            let found = matches(host, pattern).map_err(|error| error.property(["file"]))?;
             unchanged_for = if found == last { unchanged_for + every } else { Duration::ZERO };
-            if let Some((path, _)) = found.as_ref().filter(|_| unchanged_for >= stable_for) {
+            if let Some((path, _)) = found.first().filter(|_| unchanged_for >= stable_for) {
                 return self.variable.iter().try_for_each(|variable| host.set_variable_text(variable, path));
             }
             last = found;
@@ -53,9 +57,9 @@ impl Task for Wait {
     }
 }
 
-fn first_match(host: &Host, pattern: &str) -> Result<Option<(String, FileInfo)>> {
+fn matches(host: &Host, pattern: &str) -> Result<Vec<(String, FileInfo)>> {
     let paths =
         host.find_files(pattern).or_else(|error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) })?;
-    let Some(path) = paths.into_iter().next() else { return Ok(None) };
-    Ok(host.inspect_file(&path)?.map(|info| (path, info)))
+    let inspect = |path: String| Ok(host.inspect_file(&path)?.map(|info| (path, info)));
+    paths.into_iter().map(inspect).filter_map(Result::transpose).collect()
 }

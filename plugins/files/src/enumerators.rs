@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use penstock_sdk::columns::Wildcard;
 use penstock_sdk::prelude::*;
 use penstock_sdk::{FileInfo, TimeSpan, join_path};
 
-use crate::pattern::Pattern;
 use crate::place::require_path;
 use crate::walk::{Descend, Entry, walk};
 
@@ -38,7 +38,7 @@ pub type Directories = Listing<true>;
 
 pub struct Listing<const FOLDERS: bool> {
     properties: Properties,
-    patterns: Vec<Pattern>,
+    patterns: Vec<Wildcard>,
     /// The patterns, for messages.
     written: String,
     output: OutputId,
@@ -70,7 +70,7 @@ impl<const FOLDERS: bool> Enumerator for Listing<FOLDERS> {
         if texts.is_empty() {
             plan.report(Error::new("file.pattern", "the list of patterns is empty").property(["pattern"]));
         }
-        let compiled = texts.iter().map(|text| Pattern::new(text).map_err(|error| error.property(["pattern"])));
+        let compiled = texts.iter().map(|text| crate::pattern::read(text).map_err(|error| error.property(["pattern"])));
         let patterns = compiled.filter_map(|pattern| plan.check(pattern)).collect();
         Ok(Self { properties, patterns, written: texts.join(" or "), output, unsent: Default::default() })
     }

@@ -1,9 +1,9 @@
 //! Deleting files and folders. A link is removed, and never what it leads to.
 
+use penstock_sdk::columns::Wildcard;
 use penstock_sdk::prelude::*;
 use penstock_sdk::{join_path, split_path};
 
-use crate::pattern::is_wildcard;
 use crate::place::Place;
 use crate::selection::{Search, Selection, here};
 use crate::walk::{Descend, Entry, walk};
@@ -11,7 +11,9 @@ use crate::walk::{Descend, Entry, walk};
 /// Returns the number of files removed.
 pub fn delete(host: &Host, path: &str, recursive: bool, fail_if_none: bool) -> Result<usize> {
     let (folder, name) = split_path(path);
-    if is_wildcard(name) && Place::of(host, here(folder)).is_machine_root() {
+    let place = Place::of(host, here(folder));
+    let takes_the_package = ["*", "*.*"].contains(&name) && place.way_to(&Place::of(host, ".")).is_some();
+    if takes_the_package || Wildcard::is_in(name) && place.is_machine_root() {
         return Err(root_refused("delete", path));
     }
     let search = Search { from: path, recursive, except: None };
@@ -24,6 +26,10 @@ pub fn delete(host: &Host, path: &str, recursive: bool, fail_if_none: bool) -> R
         Some(Selection::Matches { folder, files }) => remove_all(host, &folder, &files),
         Some(Selection::Folder { path, info }) if !info.is_link => {
             refuse_root(host, &path, "delete")?;
+            if split_path(&path).1 == ".." {
+                return Err(Error::new("file.path", format!("will not delete {path}: it ends in `..`"))
+                    .help("name the folder itself"));
+            }
             if !recursive && !host.list_folder(&path)?.is_empty() {
                 return Err(Error::new("file.not_empty", format!("the folder {path} is not empty"))
                     .help("to delete it with all that it holds, add `recursive: true`"));

@@ -1,9 +1,9 @@
 //! What a task's `from` names: a file, a folder, or the files that match a wildcard.
 
+use penstock_sdk::columns::Wildcard;
 use penstock_sdk::prelude::*;
 use penstock_sdk::{FileInfo, join_path, split_path};
 
-use crate::pattern::{Pattern, is_wildcard};
 use crate::place::{Place, without_final_slash};
 use crate::walk::{Descend, Entry, walk};
 
@@ -46,7 +46,7 @@ impl Search<'_> {
     pub fn expect(&self, host: &Host, fail_if_none: Option<bool>) -> Result<Option<Selection>> {
         let (found, from) = (self.find(host)?, self.from);
         if found.is_none() {
-            let wildcard = is_wildcard(split_path(from).1);
+            let wildcard = Wildcard::is_in(split_path(from).1);
             let error = if wildcard {
                 Error::new("file.none", format!("no file matches {from}"))
             } else {
@@ -67,13 +67,13 @@ impl Search<'_> {
             true => Selection::Folder { path: path.into(), info },
             false => Selection::File { path: path.into(), info },
         };
-        if !is_wildcard(name) {
+        if !Wildcard::is_in(name) {
             return match host.inspect_file(path)? {
                 Some(info) => Ok(Some(named(info))),
                 None => refuse_wildcard_folder(folder).map(|()| None),
             };
         }
-        let pattern = Pattern::new(name)?;
+        let pattern = Wildcard::new(name);
         let wanted = |info: &FileInfo| info.name == name || (!info.is_folder && pattern.matches(&info.name));
         let mut files = match walk(host, folder, Descend::when(self.recursive), wanted) {
             Err(error) if error.is_not_found() => return refuse_wildcard_folder(folder).and(Err(error)),
@@ -90,7 +90,7 @@ impl Search<'_> {
 }
 
 fn refuse_wildcard_folder(folder: &str) -> Result<()> {
-    if is_wildcard(folder) {
+    if Wildcard::is_in(folder) {
         return Err(Error::new(
             "file.pattern",
             format!("the folder {folder} has a wildcard, and only a file's name may"),

@@ -1,14 +1,16 @@
 //! Copying and moving, for both `file-system` and `file-transfer`.
 
+use std::collections::HashMap;
 use std::io::Write;
 
+use penstock_sdk::columns::Wildcard;
 use penstock_sdk::prelude::*;
 use penstock_sdk::{Publish, join_path, split_path};
 
 use crate::line_ends::{Converter, LineEnds};
 use crate::place::{Place, require_path};
 use crate::remove::refuse_root;
-use crate::selection::{Search, Selection, here};
+use crate::selection::{Picked, Search, Selection, here};
 use crate::stream::{each_piece, open_text};
 use crate::target::{Folders, IfExists};
 
@@ -26,12 +28,26 @@ impl Transfer<'_> {
     /// Returns the number of files written. Every target is checked before the first one is.
     pub fn run(&self, host: &Host) -> Result<usize> {
         let (from, to) = (require_path(self.from, "from")?, require_path(self.to, "to")?);
+        let (folder, name) = split_path(from);
+        let top = if Wildcard::is_in(name) { here(folder) } else { from };
+        if let Some(root) = [top, to].into_iter().find(|path| Place::written(path).is_machine_root()) {
+            return Err(Error::new(
+                "file.root",
+                format!("will not take files from or to {root}: that is the machine's root"),
+            )
+            .help("name a folder further down; if an expression gives the path, check that its variables are set"));
+        }
         let search = Search { from, recursive: self.recursive, except: Some(to) };
         let Some(selection) = search.expect(host, self.fail_if_none)? else { return Ok(0) };
         let target = self.target_of(host, &selection)?;
         let one_file = matches!(selection, Selection::File { .. });
         let whole_folder = if let Selection::Folder { path, .. } = &selection { Some(path.clone()) } else { None };
+        let inner = match &selection {
+            Selection::Matches { folder, .. } => Place::of(host, &target).way_to(&Place::of(host, here(folder))),
+            _ => None,
+        };
         let (files, inner_folders) = selection.contents(host)?;
+        inner.map_or(Ok(()), |inner| refuse_own_sources(&files, &inner))?;
 
         let mut steps = Vec::new();
         for file in files {
@@ -73,6 +89,7 @@ impl Transfer<'_> {
                 let is_folder = (says_folder && !self.to.ends_with("://"))
                     || host.inspect_file(self.to)?.map_or(says_folder, |to| to.is_folder);
                 let name = match split_path(path).1 {
+                    _ if info.is_folder && self.from.ends_with("/.") => "",
                     "" if !info.is_folder => &info.name,
                     "." | ".." => "",
                     name => name,
@@ -125,4 +142,14 @@ impl Transfer<'_> {
         }
         Ok(())
     }
+}
+
+/// `inner` leads from the target folder down to that of the files.
+fn refuse_own_sources(files: &[Picked], inner: &str) -> Result<()> {
+    let sources: HashMap<String, &Picked> = files.iter().map(|file| (join_path(inner, &file.relative), file)).collect();
+    let Some((file, other)) = files.iter().find_map(|file| Some((file, sources.get(&file.relative)?))) else {
+        return Ok(());
+    };
+    let message = format!("{} would take the place of {}, which is itself among the files", file.path, other.path);
+    Err(Error::new("file.same", message).help("give `to` a folder that does not hold `from`"))
 }

@@ -3,8 +3,6 @@
 use penstock_sdk::prelude::*;
 use penstock_sdk::{FileInfo, join_path};
 
-use crate::pattern::is_hidden;
-
 /// Ends a walk on a server that shows a loop of links as plain folders.
 const MAX_DEPTH: usize = 200;
 
@@ -31,7 +29,7 @@ impl Descend {
     fn enters(self, info: &FileInfo) -> bool {
         let wanted = match self {
             Self::Never => false,
-            Self::Visible => !is_hidden(&info.name),
+            Self::Visible => !info.name.starts_with('.'),
             Self::Everywhere => true,
         };
         wanted && info.is_folder && !info.is_link

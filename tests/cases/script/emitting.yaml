@@ -213,3 +213,27 @@ expect:
       {"id":2,"name":null,"extra":"z"}
       2 rows
     bad.csv: "name,error_code\nagain,sql.refused\n"
+---
+about: A row that an arrow function returns is not dropped in silence.
+files: {in.csv: "s\nsecret\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {s: string}}}
+  step: {use: script-transform, from: read, with: {script: 'const processRow = row => ({...row, s: "masked"})'}}
+  save: {use: flat-file-destination, from: step, with: {path: out.csv}}
+expect: {exit: 1, stderr: ["what `processRow` returns goes nowhere"], files: {out.csv: null}}
+---
+about: Nor is the row itself, where only what is sent goes on.
+files: {in.csv: "s\nsecret\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {s: string}}}
+  step: {use: script-reshape, from: read, with: {keep_columns: true, script: 'function processRow(row) { return row }'}}
+  save: {use: flat-file-destination, from: step, with: {path: out.csv}}
+expect: {exit: 1, stderr: ["what `processRow` returns goes nowhere"], files: {out.csv: null}}
+---
+about: Nor are those that `after` returns.
+files: {in.csv: "s\nsecret\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {s: string}}}
+  step: {use: script-reshape, from: read, with: {keep_columns: true, script: 'const kept = []; function processRow(row) { kept.push(row) } function after() { return kept }'}}
+  save: {use: flat-file-destination, from: step, with: {path: out.csv}}
+expect: {exit: 1, stderr: ["what `after` returns goes nowhere"], files: {out.csv: null}}

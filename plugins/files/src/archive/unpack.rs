@@ -1,5 +1,6 @@
 //! The `unzip` task.
 
+use std::collections::HashMap;
 use std::io::Write;
 
 use penstock_sdk::prelude::*;
@@ -55,9 +56,17 @@ impl Task for Unzip {
         let search = Search { from: require_path(&self.from, "from")?, recursive: false, except: None };
         let archives = search.expect(host, self.fail_if_none)?.map(|found| found.files(host)).transpose()?;
         let (mut unpacked, mut buffer) = (0, vec![0; PIECE_BYTES]);
+        let mut origins: HashMap<String, &str> = HashMap::new();
         for file in archives.iter().flatten() {
             let mut archive = Archive::open(host, file, self.name_encoding.unwrap_or_default())?;
             let members = self.members_to_write(host, &archive)?;
+            if let Some((member, other)) = members.iter().find_map(|member| Some((member, origins.get(&member.name)?)))
+            {
+                let message =
+                    format!("both {other} and {} hold {}, and one would replace the other", file.path, member.name);
+                return Err(Error::new("file.clash", message).help("unpack each into a folder of its own, in a loop"));
+            }
+            origins.extend(members.iter().map(|member| (member.name.clone(), file.path.as_str())));
             self.rehearse(host, &mut archive, &members, &mut buffer)?;
             self.write(host, &mut archive, &members, &mut buffer)?;
             unpacked += members.len();

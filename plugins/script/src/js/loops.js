@@ -30,7 +30,7 @@ function loop({ read, blank, all, isReused }, current, values, around) {
         current.index = i;
         try {
           result = processRow(row);
-          if (result !== undefined && result !== row) onResult(result);
+          if (result !== undefined) onResult(result, result === row);
           ${around.row ?? ""}
         } catch (error) {
           failRow(i, error);

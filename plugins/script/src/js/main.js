@@ -105,13 +105,17 @@ function emitAll(rows) {
   for (const row of rows) if (row !== HANDLED) emitter.first.add(row);
 }
 
-// An arrow function returns its last value by accident. Any other means something by it.
-function refuseResult(result) {
-  if (result === HANDLED || !Object.hasOwn(hooks.processRow, "prototype")) return;
+const isArrow = (hook) => !Object.hasOwn(hook, "prototype");
+const looksLikeRows = (value) => Array.isArray(value) || (value !== null && Object.getPrototypeOf(value) === Object.prototype);
+
+// An arrow function returns its last value by accident, unless that is a row. Any other means something by it.
+function refuseResult(result, isOwnRow) {
+  if (result === HANDLED || (isOwnRow && kind !== "reshape")) return;
+  if (isArrow(hooks.processRow) && !isOwnRow && !looksLikeRows(result)) return;
   const ways = VERBS_OF[kind].map((verb) => `\`${verb}\``).join(", ");
   throw misuse(
     "what `processRow` returns goes nowhere",
-    `${kind === "transform" ? "change the row, and " : ""}use ${ways}`,
+    `${kind === "transform" ? "change the row, and " : ""}use ${ways}; to return nothing, put its body in braces`,
   );
 }
 
@@ -133,7 +137,11 @@ export function end() {
 
 function rowsOf(name) {
   const rows = hooks[name]?.();
-  if (rows === undefined || rows === HANDLED || (name === "after" && !isGenerator(hooks.after))) return [].values();
+  if (rows === undefined || rows === HANDLED) return [].values();
+  if (name === "after" && !isGenerator(hooks.after)) {
+    if (!looksLikeRows(rows)) return [].values();
+    throw misuse("what `after` returns goes nowhere", "write `function* after()`, and `yield*` the rows");
+  }
   if (typeof rows === "object" && rows?.[Symbol.iterator]) return rows[Symbol.iterator]();
   throw misuse("`rows` must be a generator, or return an array of rows");
 }
