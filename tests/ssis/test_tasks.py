@@ -172,7 +172,12 @@ class Tasks(Case):
             on_files("Delete", "DeleteDirectory", "old"),
         ]
         written = {"a.txt": None, "b.txt": None, "c.txt": "a", "new/b.txt": "a", "new/in/d": "d", "old/in/d": None}
-        self.check(package(*links, *in_turn(*steps)), {"a.txt": "a", "c.txt": "c", "old/in/d": "d"}, written)
+        files = {"a.txt": "a", "c.txt": "c", "old/in/d": "d", "old/.hidden": "h"}
+        self.check(package(*links, *in_turn(*steps)), files, written | {"new/.hidden": "h"})
+
+    def test_a_package_s_result_is_forced(self):
+        self.check(traced(note("a"), ForceExecutionResult=1), variables={"trail": "a;"}, status=1)
+        self.check(traced(failing("a"), ForceExecutionResult=0), variables={"trail": "a;"})
 
     def test_a_value_in_a_command_line_stays_one_argument(self):
         data = xml("ExecuteProcessData", Executable="printf", StandardOutputVariable="User::trail")

@@ -83,11 +83,7 @@ impl<'a> Converter<'a> {
         let mut is_set = |name| is_true(self.fixed(task, name, task.str(name)));
         let flags = map! {"fail_parent" => when(is_set("FailParentOnFailure")), "fail_package" => when(is_set("FailPackageOnFailure"))};
         let is_delayed = is_set("DelayValidation");
-        let forced = match self.fixed(task, "ForceExecutionResult", task.str("ForceExecutionResult")) {
-            "0" | "2" => Some("success"),
-            "1" => Some("failure"),
-            _ => None,
-        };
+        let forced = self.forced_result(task);
         if task.get("ExecValueVariable").is_some_and(|variable| !variable.is_empty()) {
             self.look("execution value", "no task has an execution value here, so its variable is not set; `changed_rows` and `exit_code` do the like");
         }
@@ -103,6 +99,14 @@ impl<'a> Converter<'a> {
             .with("variables", variables.unless_empty())
             .and(body)
             .with("handlers", handlers.unless_empty())
+    }
+
+    pub(super) fn forced_result(&mut self, owner: &Element) -> Option<&'static str> {
+        match self.fixed(owner, "ForceExecutionResult", owner.str("ForceExecutionResult")) {
+            "0" | "2" => Some("success"),
+            "1" => Some("failure"),
+            _ => None,
+        }
     }
 
     /// What the package has too. `first_use` is where the connections of the owner's work start among those needed.

@@ -74,8 +74,10 @@ impl Converter<'_> {
         let (parameters, variables) = (self.parameters(), self.variables(root));
         self.is_disabled = is_true(self.fixed(root, "Disable", root.str("Disabled")));
         let mut tasks = self.tasks(root);
-        if std::mem::take(&mut self.is_disabled) {
-            tasks = map! {root.name() => map! {"disabled" => true, "tasks" => tasks}};
+        // Only a task or a container has these here.
+        let whole = map! {"disabled" => std::mem::take(&mut self.is_disabled).then_some(true), "force_result" => self.forced_result(root)};
+        if !whole.is_empty() {
+            tasks = map! {root.name() => whole.with("tasks", tasks)};
         }
         let (settings, handlers, logs) = (self.shared_settings(root, true, 0), self.handlers(root), self.logs());
         let max_parallel =

@@ -11,6 +11,8 @@ use crate::xml::Element;
 /// By `AggregationType`, from 1.
 const AGGREGATES: [&str; 7] = ["count", "count", "count_distinct", "sum", "average", "min", "max"];
 
+const CASE_AND_ACCENTS: i64 = 3;
+
 impl<'a> Step<'_, 'a> {
     pub(super) fn sort(&mut self) -> Outcome<()> {
         let ((input, stream), output) = (self.input()?, self.output()?);
@@ -27,6 +29,7 @@ impl<'a> Step<'_, 'a> {
         if keys.iter().any(|key| key.kind.is_text()) {
             self.converter.look("text order", "text is sorted by code point here, and by its locale in SSIS");
         }
+        keys.iter().for_each(|key| self.note_lost_comparison(key, CASE_AND_ACCENTS));
         let order: Vec<String> = keys.iter().map(Column::key).collect();
         let link = self.node(
             "",
@@ -43,6 +46,14 @@ impl<'a> Step<'_, 'a> {
         Ok(())
     }
 
+    /// `kept` are the comparison flags that carry over.
+    fn note_lost_comparison(&mut self, column: &Column, kept: i64) {
+        if column.ignores(!kept) {
+            let reason = format!("SSIS takes some different texts of `{}` for equal that stay apart here", column.name);
+            self.converter.look("comparison flags", reason + "; make them equal in a derived column");
+        }
+    }
+
     pub(super) fn aggregate(&mut self) -> Outcome<()> {
         let (_, stream) = self.input()?;
         let outputs = self.outputs();
@@ -56,7 +67,9 @@ impl<'a> Step<'_, 'a> {
             for column in keys {
                 let source = stream.find(column.str("AggregationColumnId"))?;
                 let comparison = column.number("AggregationComparisonFlags").unwrap_or(0);
-                groups.push(Column { comparison, sort_position: 0, ..source.clone() }.key());
+                let key = Column { comparison, sort_position: 0, ..source.clone() };
+                self.note_lost_comparison(&key, CASE_AND_ACCENTS);
+                groups.push(key.key());
                 picks.push((column, grouped.add_hidden(&source.name)));
             }
             // An average has the type that SSIS gives it: a float is made before, and a decimal's places after.
@@ -67,6 +80,10 @@ impl<'a> Step<'_, 'a> {
                     return stop(format!("`{}` has an operation that is not known here", column.name()));
                 };
                 let source = if kind == 2 { None } else { Some(stream.find(column.str("AggregationColumnId"))?) };
+                if let Some(source) = source.filter(|_| *function == "count_distinct") {
+                    let comparison = column.number("AggregationComparisonFlags").unwrap_or(0);
+                    self.note_lost_comparison(&Column { comparison, ..source.clone() }, 0);
+                }
                 let (name, result) = (grouped.add_hidden(column.name()), Type::of(column));
                 let mut of = source.map_or("*", |source| &source.name).to_owned();
                 if *function == "average" && source.is_some_and(|source| !source.kind.is_float()) {

@@ -93,6 +93,10 @@ impl Step<'_, '_> {
                 format!("the load commits once, at its end; `commit_every: {rows}` commits as it goes"),
             );
         }
+        if is_bulk && !keeps("Nulls") && keeps("Identity") {
+            self.converter
+                .look("defaults", "with `keep_identity`, a NULL is stored as it is, and not as the column's default");
+        }
         let with = map! {
             "connection" => &connection.name,
             "table" => table,

@@ -1,5 +1,7 @@
 //! Lookups and their caches.
 
+use penstock_columns::DataType;
+
 use super::errors::Rule;
 use super::step::Step;
 use super::stream::Stream;
@@ -25,9 +27,12 @@ impl Reference {
 
     /// Notes that a column is used. `otherwise` is its type if the package does not say.
     pub fn uses<'n>(&mut self, name: &'n str, otherwise: Type) -> &'n str {
-        let described = self.metadata.descendants().find(|own| own.tag == "referenceColumn" && own.name() == name);
-        self.columns.set(name, described.map_or(otherwise, Type::of).written());
+        self.columns.set(name, self.described(name).unwrap_or(otherwise).written());
         name
+    }
+
+    fn described(&self, name: &str) -> Option<Type> {
+        self.metadata.descendants().find(|own| own.tag == "referenceColumn" && own.name() == name).map(Type::of)
     }
 }
 
@@ -77,6 +82,13 @@ impl Step<'_, '_> {
             }
         }
         for column in matches.all("outputColumn") {
+            let longest = |kind: Type| if let DataType::String { max_chars } = kind.ours() { max_chars } else { None };
+            let lengths = [Some(Type::of(column)), reference.described(column.str("CopyFromReferenceColumn"))];
+            if matches!(lengths.map(|kind| longest(kind?)), [Some(own), Some(theirs)] if own < theirs) {
+                let reason =
+                    format!("`{}` gets the reference's whole text, although it is declared shorter", column.name());
+                self.converter.look("truncation", reason);
+            }
             added.push((
                 after.add(column),
                 reference.uses(column.str("CopyFromReferenceColumn"), Type::of(column)).into(),

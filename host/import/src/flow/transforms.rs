@@ -193,6 +193,10 @@ impl Step<'_, '_> {
         let rules = outputs.iter().map(|output| Rule::of("", output));
         let rules: Vec<Rule> =
             rules.filter(|rule| [rule.on_error, rule.on_truncation].contains(&"redirect")).take(1).collect();
+        if !rules.is_empty() && outputs.iter().any(|output| Rule::of("", output).on_error == "fail") {
+            self.converter
+                .look("dispositions", "one case redirects its errors, so here those that failed the flow do too");
+        }
         self.rule(&node, &rules);
         Ok(())
     }

@@ -66,9 +66,7 @@ impl Converter<'_> {
             "CopyFile" => between("copy", self.spelled_out(&from, "")?, self.spelled_out(&to, "")?),
             "MoveFile" => between("move", self.spelled_out(&from, "")?, self.folder(&to)?),
             "RenameFile" | "MoveDirectory" => between("move", self.spelled_out(&from, "")?, self.spelled_out(&to, "")?),
-            "CopyDirectory" => {
-                between("copy", self.spelled_out(&from, "/*")?, self.folder(&to)?).with("recursive", true)
-            }
+            "CopyDirectory" => between("copy", self.spelled_out(&from, "/.")?, self.folder(&to)?),
             "DeleteFile" => on("delete", self.spelled_out(&from, "")?),
             "DeleteDirectory" => on("delete", self.spelled_out(&from, "")?).with("recursive", true),
             "DeleteDirectoryContent" => on("empty_folder", self.existing(&from)?),

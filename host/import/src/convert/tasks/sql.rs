@@ -131,7 +131,7 @@ impl Converter<'_> {
             "table" => self.table(&without_database(table)),
             "file" => file,
             "last_row" => data.number("LastRow").filter(|last| *last >= first_row).map(|last| last - first_row + 1),
-            "max_errors" => data.number("MaximumErrors").filter(|count| *count > 0),
+            "max_rejects" => data.number("MaximumErrors").filter(|count| *count > 0),
         };
         task("bulk-insert", with)
     }
