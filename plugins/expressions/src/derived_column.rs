@@ -54,6 +54,12 @@ impl Transform for DerivedColumn {
         for (name, data_type) in properties.columns.into_keys().zip(types) {
             let Some(data_type) = plan.check(data_type) else { continue };
             let exists = plan.fields().iter().any(|field| field.name == name);
+            let alike = plan.fields().iter().find(|field| !exists && field.name.to_lowercase() == name.to_lowercase());
+            if let Some(old) = alike.map(|field| field.name.clone()) {
+                let beside =
+                    Error::new("column.alike", format!("`{name}` is added beside `{old}`, which stays as it is"));
+                plan.warn(beside.property(["columns", &name]).help(format!("to replace that, spell it `{old}`")));
+            }
             let column = if exists { plan.replaces(&name, data_type) } else { plan.adds(&name, data_type) }?;
             columns.push((name, column));
         }

@@ -2,12 +2,12 @@
 //!
 //! A *probe* is a buffer of input rows: their key columns, then the range's value, then what `infer` copies.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
+use penstock_sdk::columns::SortKey;
 use penstock_sdk::prelude::*;
 
 use crate::keys::Keys;
-use crate::order::{self, SortKey};
 use crate::origin::Origin;
 use crate::properties::{Properties, Range};
 use crate::ranges::RangeRule;
@@ -73,17 +73,13 @@ impl Criteria {
             let planned = criteria.plan_addition(plan, origin, name, existing);
             plan.check(planned.map_err(|error| error.property(["add", name])));
         }
-        let stated = properties.order_by.iter().map(|item| order::parse(item));
-        for (index, (name, descends)) in stated.chain(origin.primary_key().map(|name| (name, false))).enumerate() {
-            let column = criteria.read(plan, origin, name);
-            let column = plan.check(column.map_err(|error| error.property(["order_by", &index.to_string()])));
-            criteria.order.extend(column.map(|column| SortKey { column, descends }));
+        for (index, item) in properties.order_by.iter().map(String::as_str).chain(origin.primary_key()).enumerate() {
+            let key = criteria.plan_order(plan, origin, item);
+            criteria.order.extend(plan.check(key.map_err(|error| error.property(["order_by", &index.to_string()]))));
         }
         if criteria.is_unordered {
             // Rows that are still tied give the same answer, whichever of them wins.
-            criteria
-                .order
-                .extend(criteria.added.iter().map(|(column, _)| SortKey { column: *column, descends: false }));
+            criteria.order.extend(criteria.added.iter().map(|(column, _)| SortKey::new(*column)));
         }
         criteria
     }
@@ -94,6 +90,12 @@ impl Criteria {
             self.fields.push(field);
             self.fields.len() - 1
         }))
+    }
+
+    fn plan_order(&mut self, plan: &Plan, origin: &Origin, item: &str) -> Result<SortKey> {
+        let criteria = RefCell::new(&mut *self);
+        let key = SortKey::parse(item, |name| criteria.borrow_mut().read(plan, origin, name))?;
+        Ok(key.for_type(self.fields[key.column].data_type))
     }
 
     /// Adds a column to the probe, and gives its type.

@@ -3,8 +3,8 @@
 use penstock_sdk::columns::{Bitmap, NO_ROW};
 use penstock_sdk::prelude::*;
 
+use crate::added::Added;
 use crate::criteria::Criteria;
-use crate::order;
 use crate::ranges::Ranges;
 use crate::table::{Duplicate, OnDuplicate, Table};
 
@@ -23,7 +23,7 @@ pub enum Winner {
 }
 
 pub struct Index {
-    added: Vec<Column>,
+    added: Added,
     /// Gives the winning row or, with ranges, the first row of the key. `None` without keys.
     table: Option<Table>,
     ranges: Option<Ranges>,
@@ -61,12 +61,13 @@ impl Index {
                 Winner::First
             }
         };
-        let index = Self::settled(criteria, &order::sorted(rows, &criteria.order), winner)?;
+        let sorted = (!criteria.order.is_empty()).then(|| rows.take(&rows.order(&criteria.order)));
+        let index = Self::settled(criteria, sorted.as_ref().unwrap_or(rows), winner)?;
         Ok(index.expect("only `Refuse` refuses"))
     }
 
     fn settled(criteria: &Criteria, rows: &Buffer, winner: Winner) -> Result<Result<Self, Duplicate>> {
-        let added = criteria.added.iter().map(|(column, _)| rows.columns()[*column].clone()).collect();
+        let added = Added::new(criteria.added.iter().map(|(column, _)| rows.columns()[*column].clone()).collect());
         let keys = (!criteria.keys.is_empty()).then(|| criteria.reference_keys(rows)).transpose()?;
         if let Some(rule) = &criteria.range {
             let table = keys.as_ref().map(Table::of_first_rows);
@@ -116,13 +117,13 @@ impl Index {
                 }
             }
         }
-        Ok(Answer { added: self.added.iter().map(|values| values.take_or_null(&found)).collect(), found, errors })
+        Ok(Answer { added: self.added.of_rows(&found)?, found, errors })
     }
 
     /// The lengths of its four parts, and then their columns.
     pub fn to_columns(&self) -> Vec<Column> {
         let parts = [
-            self.added.clone(),
+            self.added.columns.clone(),
             self.table.as_ref().map(Table::to_columns).unwrap_or_default(),
             self.ranges.as_ref().map(Ranges::to_columns).unwrap_or_default(),
             self.contested.iter().cloned().collect(),
@@ -136,7 +137,7 @@ impl Index {
         let [added, table, ranges, contested] =
             std::array::from_fn(|part| rest.split_off(..lengths[part] as usize).expect("`to_columns` made them"));
         Self {
-            added: added.to_vec(),
+            added: Added::new(added.to_vec()),
             table: (!table.is_empty()).then(|| Table::from_columns(table)),
             ranges: (!ranges.is_empty()).then(|| Ranges::from_columns(ranges)),
             contested: contested.first().cloned(),

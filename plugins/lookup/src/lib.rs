@@ -1,12 +1,12 @@
 //! `lookup` adds columns from the reference row that has the same key; `lookup-cache` saves a reference.
 
+mod added;
 mod collect;
 mod criteria;
 mod database;
 mod file;
 mod index;
 mod keys;
-mod order;
 mod origin;
 mod properties;
 mod ranges;

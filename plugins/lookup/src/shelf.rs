@@ -86,7 +86,11 @@ impl Intake {
     /// For [`Reference::from_columns`].
     pub fn finish(&mut self, criteria: &Criteria) -> Result<Vec<Column>> {
         let mut columns = if self.has_spilled {
-            criteria.host.warn("the reference does not fit in memory, so it is read from a temporary file, which is slow; raise --memory-limit, or use `hash-join`");
+            let other_way = if criteria.range.is_some() { "" } else { ", or use `hash-join`" };
+            criteria.host.warn(format!(
+                "the reference does not fit in memory, so it is read from a temporary file, which is slow; raise \
+                 --memory-limit{other_way}"
+            ));
             self.shelve(criteria)?
         } else {
             let mut collector = Collector::new(&criteria.fields);

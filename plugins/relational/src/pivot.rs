@@ -129,16 +129,17 @@ impl AsyncTransform for Pivot {
             (keys, values) = (keys.take(&kept), values.take(&kept));
             places = kept.iter().map(|row| places[*row as usize]).collect();
         }
-        let masks: Vec<Bitmap> = (0..self.listed.len() as u32)
-            .map(|listed| Bitmap::from_fn(places.len(), |row| places[row] == listed))
-            .collect();
-        let masked = |column: &Column, mask: &Bitmap| {
-            column.clone().with_validity(Some(column.validity().map_or_else(|| mask.clone(), |valid| valid.and(mask))))
-        };
-        let cells = masks.iter().flat_map(|mask| values.columns().iter().map(move |column| masked(column, mask)));
-        let counts =
-            masks.iter().filter(|_| self.counts_rows).map(|mask| masked(&Column::from_bits(mask.clone()), mask));
-        self.reducer.update(&keys, cells.chain(counts).enumerate(), rows.sequence())
+        let mut rows_of = vec![Vec::new(); self.listed.len()];
+        let listed = (0..).zip(&places).filter(|(_, place)| **place != NO_ROW);
+        listed.for_each(|(row, place)| rows_of[*place as usize].push(row));
+        let (width, counts_rows) = (values.columns().len(), self.counts_rows);
+        let first_count = rows_of.len() * width;
+        let cells = rows_of.iter().enumerate().filter(|(_, rows)| !rows.is_empty()).flat_map(|(place, rows)| {
+            let own = (place * width..).zip(values.columns()).map(|(at, column)| (at, column.take(rows)));
+            let count = counts_rows.then(|| (first_count + place, Column::from_bits(Bitmap::filled(rows.len(), true))));
+            own.chain(count).map(|(at, values)| (at, Some(&rows[..]), values))
+        });
+        self.reducer.update_some(&keys, cells, rows.sequence())
     }
 
     fn partial(&mut self) -> Result<Vec<Column>> {

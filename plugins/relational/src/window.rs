@@ -3,6 +3,7 @@ use penstock_sdk::columns::{Bitmap, NO_ROW, SortKey};
 use penstock_sdk::prelude::*;
 
 use crate::aggregate::numbers::{self, sum_type};
+use crate::aggregate::totals::{Float, Total};
 use crate::keys::{self, Changes, Folding};
 
 #[properties]
@@ -46,7 +47,7 @@ struct OfColumn {
 enum Running {
     Count { counting: Counting, rows: i64, last: i64 },
     ExactTotal { column: usize, total: Option<i128> },
-    FloatTotal { column: usize, total: Option<f64> },
+    FloatTotal { column: usize, total: Option<Float> },
     Previous { column: usize, last: Column },
 }
 
@@ -207,12 +208,10 @@ impl Running {
                 let column = &rows.columns()[*column];
                 numbers::from_floats(numbers::floats(column).into_iter().enumerate().map(|(row, value)| {
                     *total = total.filter(|_| !starts.get(row));
-                    let before = total.unwrap_or(0.0);
                     if !column.is_null(row) {
-                        let overflows = before.is_finite() && value.is_finite() && (before + value).is_infinite();
-                        *total = Some(if overflows { Err(row) } else { Ok(before + value) }?);
+                        total.get_or_insert_with(bytemuck::Zeroable::zeroed).merge(Float::of(value));
                     }
-                    Ok(*total)
+                    total.map(|total| total.divided(1.0).ok_or(row)).transpose()
                 }))
             }
             Self::Previous { column, last } => {

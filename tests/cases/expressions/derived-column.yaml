@@ -198,3 +198,11 @@ flow:
 expect:
   exit: 5
   stderr: ["did you mean `int32`?"]
+---
+about: A name that differs in case alone is added, with a warning.
+files: {in.csv: "Name\nann\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {Name: string}}}
+  step: {use: derived-column, from: read, with: {columns: {name: UPPER(Name)}}}
+  save: {use: flat-file-destination, from: step, with: {path: "-"}}
+expect: {stdout: "Name,name\nann,ANN\n", stderr: ["to replace that, spell it `Name`"]}

@@ -136,3 +136,11 @@ expect:
     - 'convert one of them'
     - 'did you mean `id`?'
     - 'there is a column `id` already'
+---
+about: The items of `order_by` are written as a sort's keys are.
+files: {in.csv: "k,z,name\n1,5,five\n1,,none\n1,7,seven\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {k: int32, z: int32, name: string}}}
+  step: {use: lookup, from: {input: read, reference: read}, with: {keys: {k: k}, add: {won: name}, order_by: [z desc nulls first], on_duplicate: first}}
+  save: {use: flat-file-destination, from: step, with: {path: "-"}}
+expect: {stdout: "k,z,name,won\n1,5,five,none\n1,,none,none\n1,7,seven,none\n"}

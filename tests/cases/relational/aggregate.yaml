@@ -110,3 +110,19 @@ flow:
   read: {use: flat-file-source, with: {path: in.csv, columns: {who: string, year: int32, qty: int32}}}
   wide: {use: pivot, from: read, with: {names_from: year, values_from: qty, columns: {this_year: 2024}}}
 expect: {exit: 1, stderr: ["2 rows have `2024` for who `Kate`", "set `combine`"]}
+---
+about: An average fits although its sum would not.
+files: {in.csv: "d\n90000000\n90000002\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {d: 'decimal(38,30)'}}}
+  step: {use: aggregate, from: read, with: {columns: {d: {average: d}}}}
+  save: {use: flat-file-destination, from: step, with: {path: "-"}}
+expect: {stdout: "d\n90000001.000000000000000000000000000000\n"}
+---
+about: A running total of floats is exact, as a sum is.
+files: {in.csv: "f\n1e16\n1\n-1e16\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {f: float64}}}
+  step: {use: window, from: read, with: {columns: {f2: {running_total: f}}}}
+  save: {use: flat-file-destination, from: step, with: {path: "-"}}
+expect: {stdout: "f,f2\n10000000000000000,10000000000000000\n1,10000000000000000\n-10000000000000000,1\n"}

@@ -95,3 +95,11 @@ flow:
   bad: {use: flat-file-destination, from: typed.error, with: {path: bad.csv, header: false, columns: [error_column]}}
 expect:
   files: {out.csv: "2024-01-02\n", bad.csv: "day\n"}
+---
+about: A whole float converts exactly, and not by its shortest digits.
+files: {in.csv: "x,y,z\n2147483648,-9223372036854775808,1152921504606846976\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {x: float32, y: float64, z: int64}}}
+  step: {use: data-conversion, from: read, with: {columns: {x: int64, y: int64, z: float64}}}
+  save: {use: flat-file-destination, from: step, with: {path: "-"}}
+expect: {stdout: "x,y,z\n2147483648,-9223372036854775808,1152921504606847000\n"}

@@ -14,3 +14,14 @@ flow:
   b: {use: flat-file-source, with: {path: b.csv, columns: {id: int32}}}
   all: {use: merge, from: [a, b]}
 expect: {exit: 5, stderr: ["`b` is not known to be sorted by id"]}
+---
+about: An int32 and a float meet as float64.
+files: {in.csv: "n,f\n2147483647,0.5\n"}
+flow:
+  read: {use: flat-file-source, with: {path: in.csv, columns: {n: int32, f: float32}}}
+  a: {use: select, from: read, with: {columns: {v: n}}}
+  b: {use: select, from: read, with: {columns: {v: f}}}
+  both: {use: union-all, from: [a, b]}
+  step: {use: sort, from: both, with: {by: [v]}}
+  save: {use: flat-file-destination, from: step, with: {path: "-"}}
+expect: {stdout: "v\n0.5\n2147483647\n"}

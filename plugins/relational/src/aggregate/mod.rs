@@ -3,7 +3,7 @@ mod grouping;
 pub mod lane;
 pub mod numbers;
 pub mod reducer;
-mod totals;
+pub mod totals;
 
 use penstock_sdk::prelude::*;
 

@@ -116,11 +116,27 @@ impl Reducer {
         values: impl Iterator<Item = (usize, Column)>,
         sequence: u64,
     ) -> Result<()> {
+        self.update_some(keys, values.map(|(at, values)| (at, None, values)), sequence)
+    }
+
+    /// The same, where a measure's values may be those of just the listed rows, which ascend.
+    pub fn update_some<'a>(
+        &mut self,
+        keys: &Buffer,
+        values: impl Iterator<Item = (usize, Option<&'a [u32]>, Column)>,
+        sequence: u64,
+    ) -> Result<()> {
         let keys = Buffer::new(keys.rows(), keys.columns().iter().map(numbers::with_one_zero).collect());
         let groups = self.table.enter_rows(&keys, &self.keys);
         let spellings = (self.measures.len() - self.folded.len()..).zip(&self.folded);
-        for (at, values) in values.chain(spellings.map(|(at, key)| (at, keys.columns()[*key].clone()))) {
-            self.table.lanes[at].update(self.measures[at].function, &groups, &values, sequence);
+        for (at, rows, values) in values.chain(spellings.map(|(at, key)| (at, None, keys.columns()[*key].clone()))) {
+            let some: Option<Vec<u32>> = rows.map(|rows| rows.iter().map(|row| groups[*row as usize]).collect());
+            self.table.lanes[at].update(
+                self.measures[at].function,
+                some.as_ref().unwrap_or(&groups),
+                &values,
+                sequence,
+            );
         }
         // Growing and flushing each need a second copy.
         let size = self.table.size();

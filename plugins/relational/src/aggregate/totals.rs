@@ -43,9 +43,16 @@ impl Exact {
 
     /// In units `finer` times smaller, with a half rounded away from zero.
     pub fn average(self, finer: i128) -> Option<i128> {
-        let (sum, count) = (self.sum()?, i128::from(self.count));
-        let rest = (sum % count * finer * 2 + count * sum.signum()) / (count * 2);
-        (sum / count).checked_mul(finer)?.checked_add(rest)
+        // The sum has 192 bits, so its size is divided 64 at a time.
+        let (high, low, count) = (self.wraps - i64::from(self.sum < 0), self.sum as u128, self.count as u128);
+        let is_negative = high < 0;
+        let (high, low) = if is_negative { (!high + i64::from(low == 0), low.wrapping_neg()) } else { (high, low) };
+        let upper = (high as u128) << 64 | low >> 64;
+        let lower = (upper % count) << 64 | u128::from(low as u64);
+        let whole = i128::try_from((upper / count).checked_mul(1 << 64)?.checked_add(lower / count)?).ok()?;
+        let rest = (lower % count * finer as u128 * 2 + count) / (count * 2);
+        let size = whole.checked_mul(finer)?.checked_add(rest as i128)?;
+        Some(if is_negative { -size } else { size })
     }
 }
 
@@ -145,5 +152,8 @@ mod tests {
         assert_eq!(of(&[i128::MAX, 1]).sum(), None);
         assert_eq!([of(&[1, 2]), of(&[-1, -2]), of(&[0, 0, 1])].map(|all| all.average(1)), [2, -2, 0].map(Some));
         assert_eq!(of(&[0, 0, 2]).average(100), Some(67));
+        for value in [i128::MAX, -i128::MAX, 1 << 126, -1 << 126] {
+            assert_eq!(of(&[value; 20]).average(1), Some(value));
+        }
     }
 }
