@@ -65,5 +65,5 @@ impl NamedPaths {
 }
 
 fn trimmed(path: &str) -> &str {
-    path.trim_end_matches('/')
+    path.strip_suffix("/.").unwrap_or(path).trim_end_matches('/')
 }
